@@ -84,7 +84,7 @@ static bool choose_sandbox(struct listing *listing, struct error *error)
                error_set(error, ERROR_USAGE, "--name needs a profile: brig log AGENT --name NAME");
 
     AUTO_TARGET struct target target = {0};
-    if (!target_open(&target, listing->call, error))
+    if (!target_name_existing(&target, listing->call, error))
         return false;
     listing->sandbox_member = text_printf(",\"sandbox\":\"%s\"", target.name);
     return true;

@@ -1,5 +1,6 @@
 #include "daemon/sandbox/address.h"
 
+#include "common/path.h"
 #include "common/suggest.h"
 #include "common/text.h"
 #include "daemon/profile/catalog.h"
@@ -7,6 +8,7 @@
 #include "daemon/sandbox/naming.h"
 #include "daemon/workspace/project_record.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -41,14 +43,73 @@ char *address_of(const char *sandbox, const struct record *record)
     return buffer_steal(&words);
 }
 
-static bool check_own_record(const struct target *target, struct error *error)
+static bool has_profile_and_name(const struct target *target, const struct record *record)
 {
-    const struct record *record = target->record;
     const char *name = target->call->request->name;
     bool same_name =
         name && record->name ? strcasecmp(name, record->name) == 0 : name == record->name;
-    if (record->health != RECORD_SOUND ||
-        (same_name && text_equal(record->agent, target->profile->name)))
+    return same_name && text_equal(record->agent, target->profile->name);
+}
+
+/* Whether the request has said which sandbox it means, beyond the profile and --name. */
+static bool is_specific(const struct target *target)
+{
+    const struct settings *settings = &target->settings;
+    return target->project || settings_chosen(settings, SETTING_HERE) ||
+           settings_text(settings, SETTING_NAME) ||
+           settings->values[SETTING_WORKSPACE].source == SOURCE_FLAG;
+}
+
+char *address_project_here(const struct target *target)
+{
+    const char *cwd = target->call->request->cwd;
+    AUTO_FREE char *real =
+        cwd && target->profile && !is_specific(target) ? realpath(cwd, NULL) : NULL;
+    if (!real)
+        return NULL;
+
+    CLEANUP(inventory_listing_clear) struct inventory_listing listing = {0};
+    inventory_list(target->call->services->inventory, NULL, &listing);
+    const char *nearest = NULL;
+    for (size_t i = 0; i < listing.count; i++) {
+        const struct record *record = listing.entries[i].record;
+        if (record->project && path_within(real, record->project) &&
+            (!nearest || path_within(record->project, nearest)) &&
+            has_profile_and_name(target, record) &&
+            has_default_name(listing.entries[i].name, record))
+            nearest = record->project;
+    }
+    return text_copy(nearest);
+}
+
+/* A new string: the words for the sandbox that address_project_here finds, or NULL. */
+static char *address_here(const struct target *target)
+{
+    AUTO_FREE char *root = address_project_here(target);
+    if (!root)
+        return NULL;
+    AUTO_FREE char *cwd = realpath(target->call->request->cwd, NULL);
+    bool is_root = text_equal(cwd, root);
+    struct buffer words = {0};
+    buffer_printf(&words, "%s%s", target->call->request->agent, is_root ? " --here" : "");
+    add_flag(&words, "--project", is_root ? NULL : root);
+    add_flag(&words, "--name", target->call->request->name);
+    return buffer_steal(&words);
+}
+
+bool address_point_here(const struct target *target)
+{
+    AUTO_FREE char *address = address_here(target);
+    if (address)
+        progress_say(target->call->progress, PROGRESS_NOTE,
+                     "this is %s; for this project's own sandbox, use `%s`", target->name, address);
+    return address != NULL;
+}
+
+static bool check_own_record(const struct target *target, struct error *error)
+{
+    const struct record *record = target->record;
+    if (record->health != RECORD_SOUND || has_profile_and_name(target, record))
         return true;
     return error_set(error, ERROR_EXISTS,
                      "%s is the sandbox of %s%s%s; choose another --name, or remove that one",
@@ -84,7 +145,8 @@ bool address_check_free(const struct target *target, struct error *error)
     return target->record ? check_own_record(target, error) : check_other_profiles(target, error);
 }
 
-bool address_explain_missing(const struct target *target, struct error *error)
+/* A new string: the words for a sandbox whose --name is near the one asked for, or NULL. */
+static char *address_misspelt(const struct target *target)
 {
     CLEANUP(inventory_listing_clear) struct inventory_listing listing = {0};
     inventory_list(target->call->services->inventory, NULL, &listing);
@@ -102,8 +164,14 @@ bool address_explain_missing(const struct target *target, struct error *error)
         if (guess.best == record->name)
             meant = &listing.entries[i];
     }
+    return meant ? address_of(meant->name, meant->record) : NULL;
+}
 
-    AUTO_FREE char *address = meant ? address_of(meant->name, meant->record) : NULL;
+bool address_explain_missing(const struct target *target, struct error *error)
+{
+    AUTO_FREE char *address = address_here(target);
+    if (!address)
+        address = address_misspelt(target);
     if (address)
         error_set(error, ERROR_NOT_FOUND, "there is no sandbox %s; did you mean `%s`?",
                   target->name, address);

@@ -7,6 +7,13 @@
  * sandbox that only its own name can address. */
 char *address_of(const char *sandbox, const struct record *record);
 
+/* A new string: the nearest project around the request's directory that has a sandbox of the
+ * target's profile and --name. NULL if there is none, or the request has said which it means. */
+char *address_project_here(const struct target *target);
+
+/* If there is such a sandbox, notes that the target is another one, and is true. */
+bool address_point_here(const struct target *target);
+
 /* Refuses a target whose name belongs to another profile's sandbox, or to another --name's. */
 bool address_check_free(const struct target *target, struct error *error);
 

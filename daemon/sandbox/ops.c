@@ -38,19 +38,20 @@ static bool run_status(struct call *call, struct error *error)
     return true;
 }
 
-static bool open_to_end(struct target *target, struct call *call, struct error *error)
+static bool open_to_end(struct target *target, struct call *call, enum target_ending ending,
+                        struct error *error)
 {
     const char *name = json_get_string(call->request->body, "vm");
     if (!name == !call->request->agent)
         return error_set(error, ERROR_USAGE, "\"%s\" needs either an \"agent\" or a \"vm\"",
                          call->request->op);
-    return target_open_to_end(target, call, name, error);
+    return target_open_to_end(target, call, name, ending, error);
 }
 
 static bool run_stop(struct call *call, struct error *error)
 {
     AUTO_TARGET struct target target = {0};
-    if (!open_to_end(&target, call, error))
+    if (!open_to_end(&target, call, TARGET_TO_STOP, error))
         return false;
     if (target.record && !lifecycle_stop(&target, error))
         return false;
@@ -59,6 +60,7 @@ static bool run_stop(struct call *call, struct error *error)
         return false;
     if (!target.record)
         progress_say(call->progress, PROGRESS_NOTE, "%s", error->message);
+    address_point_here(&target);
     target_yield(&target);
     json_set(call->reply, "sessions", sessions_to_json(call, target.name));
     return true;
@@ -76,7 +78,7 @@ static bool remove_target(struct target *target, struct error *error)
 static bool run_rm(struct call *call, struct error *error)
 {
     AUTO_TARGET struct target target = {0};
-    if (!open_to_end(&target, call, error))
+    if (!open_to_end(&target, call, TARGET_TO_REMOVE, error))
         return false;
     if (!target.record) {
         address_explain_missing(&target, error);
@@ -96,7 +98,7 @@ static bool run_reset(struct call *call, struct error *error)
     for (size_t i = 0; i < listing.count; i++) {
         AUTO_TARGET struct target target;
         const char *name = listing.entries[i].name;
-        if (!target_open_to_end(&target, call, name, error) ||
+        if (!target_open_to_end(&target, call, name, TARGET_TO_REMOVE, error) ||
             (target.record && !remove_target(&target, error)))
             strlist_printf(&kept, "%s was kept: %s", name, error->message);
     }
@@ -129,6 +131,7 @@ static bool run_info(struct call *call, struct error *error)
     if (!target_open(&target, call, error) || !command_make_argv(&target, &argv, error) ||
         !audit_check_plan(&target, error) || !bridge_check(&target, error))
         return false;
+    address_point_here(&target);
     struct credentials *credentials = credentials_resolve(&target, CREDENTIALS_FOR_INFO, error);
     bool described = credentials && describe(&target, credentials, error);
     credentials_free(credentials);

@@ -50,7 +50,7 @@ bool sources_gather(const struct call *call, const struct profile *profile,
     if (selection == SOURCES_BUT_CHOICES)
         settings_forget_choices(settings);
     return (!profile || apply_profile(profile, profile_dir, home, settings, error)) &&
-           (!project || project_find(call, settings, project, error)) &&
+           (!project || *project || project_find(call, settings, project, error)) &&
            settings_files_apply(call->services->settings_files, profile_dir, home, settings,
                                 error) &&
            (!project || apply_project(*project, home, settings, error));

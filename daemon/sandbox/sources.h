@@ -13,8 +13,9 @@ enum source_selection {
 };
 
 /* What decides which sandbox a request means: the profile, variables, flags, the user's file and,
- * unless `project` is NULL, the project, which is found here. `profile` may be NULL; `profile_name`
- * then still selects variables, and may be NULL too. `settings` must be zeroed. */
+ * unless `project` is NULL, the project, which is found here if it is not known yet. `profile` may
+ * be NULL; `profile_name` then still selects variables, and may be NULL too. `settings` must be
+ * zeroed. */
 bool sources_gather(const struct call *call, const struct profile *profile,
                     const char *profile_name, const char *profile_dir,
                     enum source_selection selection, struct settings *settings,

@@ -33,6 +33,8 @@ static bool find_profile(struct target *target, struct error *error)
         target->profile ? NULL : inventory_find(services->inventory, agent);
     AUTO_FREE char *address = record ? address_of(agent, record) : NULL;
     record_release(record);
+    if (target->profile)
+        sources_warn_unread(target->call, target->profile);
     if (address)
         error_set(error, ERROR_NOT_FOUND, "%s is a sandbox, not a profile; address it as `%s`",
                   agent, address);
@@ -54,12 +56,24 @@ static bool find_name(struct target *target, struct error *error)
                         target->profile_dir, SOURCES_ALL, &target->settings, &target->project,
                         error))
         return false;
-    if (target->profile)
-        sources_warn_unread(target->call, target->profile);
 
     struct identity identity = identity_of(target);
     target->name = naming_sandbox(&identity, &target->settings, error);
     return target->name != NULL;
+}
+
+/* In a project, one who asks about a sandbox that does not exist means the project's. */
+static bool prefer_existing(struct target *target, struct error *error)
+{
+    AUTO_RECORD const struct record *record =
+        inventory_find(target->call->services->inventory, target->name);
+    AUTO_FREE char *root = record ? NULL : address_project_here(target);
+    if (!root)
+        return true;
+    settings_clear(&target->settings);
+    memory_release(&target->name);
+    target->project = project_open(target->call, root, error);
+    return target->project && find_name(target, error);
 }
 
 static bool take_turn(struct target *target, struct error *error)
@@ -145,7 +159,6 @@ static bool replan(struct target *target, const struct json *choices, struct err
 {
     forget_plan(target);
     settings_clear(&target->settings);
-    project_free(STEAL(target->project));
     return sources_gather(target->call, target->profile, target->profile->name, target->profile_dir,
                           SOURCES_BUT_CHOICES, &target->settings, &target->project, error) &&
            sources_complete(target->call, choices, &target->settings, error) &&
@@ -154,13 +167,18 @@ static bool replan(struct target *target, const struct json *choices, struct err
 
 static bool identify(struct target *target, struct call *call, struct error *error)
 {
-    return begin(target, call, error) && find_profile(target, error) && find_name(target, error) &&
-           take_turn(target, error) && address_check_free(target, error);
+    return begin(target, call, error) && find_profile(target, error) && find_name(target, error);
+}
+
+bool target_name_existing(struct target *target, struct call *call, struct error *error)
+{
+    return identify(target, call, error) && prefer_existing(target, error);
 }
 
 bool target_open(struct target *target, struct call *call, struct error *error)
 {
-    if (!identify(target, call, error))
+    if (!identify(target, call, error) || !take_turn(target, error) ||
+        !address_check_free(target, error))
         return false;
     const struct json *remembered = target->record ? target->record->choices : NULL;
     return sources_complete(call, remembered, &target->settings, error) && make_plan(target, error);
@@ -168,7 +186,8 @@ bool target_open(struct target *target, struct call *call, struct error *error)
 
 bool target_open_existing(struct target *target, struct call *call, struct error *error)
 {
-    if (!identify(target, call, error))
+    if (!target_name_existing(target, call, error) || !take_turn(target, error) ||
+        !address_check_free(target, error))
         return false;
     if (!target->record) {
         address_explain_missing(target, error);
@@ -181,15 +200,14 @@ bool target_open_existing(struct target *target, struct call *call, struct error
     return replan(target, target->record->choices, error);
 }
 
-/* A sandbox that no profile and --name can address goes by the name that `ls` shows. */
+/* The name that `ls` shows. */
 static bool find_by_own_name(struct target *target)
 {
-    const char *word = target->call->request->agent;
+    const struct request *request = target->call->request;
     AUTO_RECORD const struct record *record =
-        inventory_find(target->call->services->inventory, word);
-    AUTO_FREE char *address = record ? address_of(word, record) : NULL;
-    if (record && !address)
-        target->name = text_copy(word);
+        inventory_find(target->call->services->inventory, request->agent);
+    if (record && !request->name)
+        target->name = text_copy(request->agent);
     return target->name != NULL;
 }
 
@@ -206,10 +224,12 @@ static bool find_by_former_profile(struct target *target)
     return record && text_equal(record->agent, target->call->request->agent);
 }
 
-static bool find_name_to_end(struct target *target, struct error *error)
+static bool find_name_to_end(struct target *target, enum target_ending ending, struct error *error)
 {
+    /* What cannot be undone is done only to the very sandbox that was named. */
     if (find_profile(target, error))
-        return find_name(target, error);
+        return find_name(target, error) &&
+               (ending == TARGET_TO_REMOVE || prefer_existing(target, error));
 
     bool is_found = find_by_own_name(target) || find_by_former_profile(target);
     if (is_found)
@@ -231,12 +251,12 @@ static void describe_recorded(struct target *target)
 }
 
 bool target_open_to_end(struct target *target, struct call *call, const char *name,
-                        struct error *error)
+                        enum target_ending ending, struct error *error)
 {
     if (!begin(target, call, error))
         return false;
     target->name = text_copy(name);
-    if ((!name && !find_name_to_end(target, error)) || !take_turn(target, error))
+    if ((!name && !find_name_to_end(target, ending, error)) || !take_turn(target, error))
         return false;
     if (!target->record)
         return true;

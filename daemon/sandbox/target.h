@@ -27,15 +27,25 @@ struct target {
  * makes the plan. Creates nothing. Close the target even after a failure. */
 bool target_open(struct target *target, struct call *call, struct error *error);
 
-/* As target_open, but ERROR_NOT_FOUND unless the sandbox exists. The plan is the remembered one. */
+/* Finds only the name, and waits for nothing. If no sandbox has the usual name, that of the project
+ * around the request's directory is meant. */
+bool target_name_existing(struct target *target, struct call *call, struct error *error);
+
+/* As target_open, for the sandbox that target_name_existing finds; ERROR_NOT_FOUND if there is
+ * none. The plan is the remembered one. */
 bool target_open_existing(struct target *target, struct call *call, struct error *error);
+
+enum target_ending {
+    TARGET_TO_STOP,
+    TARGET_TO_REMOVE,
+};
 
 /* For ending a sandbox, which must work even if its profile is gone or its record is damaged: the
  * target has no driver and may have no profile, and its plan has only a name, a workspace and a
  * project. `name` is the sandbox's, or NULL for the one that the request means. Leaves `record`
  * NULL if there is none. */
 bool target_open_to_end(struct target *target, struct call *call, const char *name,
-                        struct error *error);
+                        enum target_ending ending, struct error *error);
 
 /* Lets the sandbox's next request go ahead. The target's fields stay valid, so long work in the
  * guest can go on without holding up the queue. */

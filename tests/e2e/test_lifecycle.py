@@ -176,13 +176,41 @@ def test_a_sandbox_outlives_its_profile(brig):
 
 def test_a_wrong_address_gets_the_right_one(brig):
     brig.sandbox(name="Refactor")
-    assert "`debian --name Refactor`" in brig("rm", "brig-debian-refactor", status=1).stderr
+    assert "`debian --name Refactor`" in brig("shell", "brig-debian-refactor", status=125).stderr
     assert "`debian --name Refactor`" in brig("stop", "debian", "-n", "refactr", status=1).stderr
     assert "no sandbox brig-debian" in brig("rm", "debian", status=1).stderr
     brig("stop", "codex")
     brig("stop", "debian", "-n", "REFACTOR")
     brig("stop", "debian", "-n", "refactor")
     assert brig("reset").stdout == "removed brig-debian-refactor\n"
+
+
+def test_stop_and_rm_take_the_name_that_ls_shows(brig):
+    box = brig.sandbox(name="one")
+    brig("stop", box.name, "--name", "two", status=1)
+    assert box.session["running"]
+    brig("stop", box.name)
+    assert not box.session["running"]
+    assert brig("rm", box.name).stdout == f"removed {box.name}\n"
+
+
+def test_in_a_project_its_sandbox_is_meant_unless_a_plain_one_exists(brig):
+    root, below = brig.mkdir("app"), brig.mkdir("app/src")
+    box = brig.sandbox("debian", "--here", "--offline", cwd=root)
+    brig("ports", "debian", cwd=below)
+    assert box.name in brig("log", "debian", "--json", cwd=below).stdout
+    assert "`debian --here`" in brig("rm", "debian", cwd=root, status=1).stderr
+    assert f"`debian --project {root}`" in brig("rm", "debian", cwd=below, status=1).stderr
+    brig("stop", "debian")
+    brig("stop", "debian", "--name", "other", cwd=root)
+    assert box.session["running"]
+
+    plain = brig.sandbox("debian", "--offline", cwd=root)
+    assert "`debian --here`" in brig("stop", "debian", cwd=root).stderr
+    assert box.session["running"] and not plain.session["running"]
+    plain("rm")
+    brig("stop", "debian", cwd=below)
+    assert not box.session["running"]
 
 
 def test_a_name_cannot_take_another_profiles_sandbox(brig):
