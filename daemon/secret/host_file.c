@@ -38,9 +38,7 @@ static const char *after_comment(const char *text)
     return end ? end + 2 : text + strlen(text);
 }
 
-/* JSON5 is YAML once it has no comments and a space follows each colon. Newlines stay, so that an
- * error names the right line. */
-static void json5_to_yaml(const char *text, struct buffer *out)
+void host_file_to_yaml(const char *text, struct buffer *out)
 {
     while (*text) {
         const char *end = after_comment(text);
@@ -63,7 +61,7 @@ static struct json *read_document(const char *path, struct error *error)
     if (!file_read(path, SECRET_VALUE_MAX, &text, error))
         return NULL;
     AUTO_SECRET struct buffer yaml = {0};
-    json5_to_yaml(buffer_text(&text), &yaml);
+    host_file_to_yaml(buffer_text(&text), &yaml);
     AUTO_JSON struct json *document = yaml_parse(yaml.data, yaml.length, error);
     if (json_is(document, JSON_OBJECT))
         return STEAL(document);
@@ -97,7 +95,7 @@ static void add_variable(struct strlist *variables, const char *start, size_t le
         strlist_add_unique(variables, name);
 }
 
-static void list_references(const char *text, struct strlist *variables)
+void host_file_list_references(const char *text, struct strlist *variables)
 {
     while ((text = strchr(text, '$'))) {
         bool braced = *++text == '{';
@@ -126,7 +124,7 @@ static void point_at_host(struct json *string)
 static void adapt(struct json *node, struct strlist *variables)
 {
     if (node->type == JSON_STRING) {
-        list_references(node->text, variables);
+        host_file_list_references(node->text, variables);
         point_at_host(node);
     }
     for (size_t i = 0; i < node->count; i++)

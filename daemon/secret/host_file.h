@@ -11,3 +11,10 @@
 bool host_file_render(const struct host_file *file, const char *home, bool write_starter,
                       const struct progress *progress, struct buffer *out,
                       struct strlist *variables, struct error *error);
+
+/* JSON5 is YAML once it has no comments and a space follows each colon. Newlines stay, so that an
+ * error names the right line. */
+void host_file_to_yaml(const char *text, struct buffer *out);
+
+/* Adds the variables that one string refers to, but for those that the guest has its own of. */
+void host_file_list_references(const char *text, struct strlist *variables);

@@ -1,9 +1,10 @@
 /* A guest writes the file that `secret save` reads, and may have written a project's .env. */
-/* Sources: daemon/secret/document.c daemon/secret/dotenv.c */
+/* Sources: daemon/secret/document.c daemon/secret/dotenv.c daemon/secret/host_file.c */
 #include "tests/fuzz/fuzz.h"
 
 #include "daemon/secret/document.h"
 #include "daemon/secret/dotenv.h"
+#include "daemon/secret/host_file.h"
 
 #include <stdlib.h>
 
@@ -33,6 +34,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     dotenv_parse(buffer_text(&source), &wanted, &env, &error);
     if (env.count > 1)
         abort();
+
+    AUTO_BUFFER struct buffer yaml = {0};
+    AUTO_STRLIST struct strlist variables = {0};
+    host_file_to_yaml(buffer_text(&source), &yaml);
+    host_file_list_references(buffer_text(&source), &variables);
     document_unwrap(&source, &error);
     return 0;
 }

@@ -1,8 +1,12 @@
 /* Sources: daemon/workspace/review/base.c daemon/workspace/scan/git_config.c */
-/* Sources: daemon/workspace/scan/sieve.c */
+/* Sources: daemon/workspace/scan/sieve.c daemon/workspace/scan/index_line.c */
+/* Sources: daemon/workspace/review/patch.c daemon/workspace/seed_edit.c */
 #include "daemon/workspace/review/base.h"
+#include "daemon/workspace/review/patch.h"
 #include "daemon/workspace/scan/git_config.h"
+#include "daemon/workspace/scan/index_line.h"
 #include "daemon/workspace/scan/sieve.h"
+#include "daemon/workspace/seed_edit.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>
@@ -36,6 +40,33 @@ static void read_as_git_config(const struct buffer *input)
     git_config_write(&public, &text);
 }
 
+static void read_as_index_line(const struct buffer *input)
+{
+    AUTO_INDEX_LINE struct index_line line = {0};
+    if (index_line_parse(&line, buffer_text(input)) && (!line.object || !line.path))
+        abort();
+}
+
+static void read_as_patch(const struct buffer *input)
+{
+    AUTO_ERROR struct error error = {0};
+    AUTO_CHANGES struct changes changes = {0};
+    for (int i = 0; i < 3; i++)
+        ARRAY_PUSH(changes.items, changes.count);
+    patch_read(&changes, buffer_text(input), &error);
+}
+
+/* A file that has been given the entry needs no second edit. */
+static void read_as_trust_file(const struct buffer *input, const struct onboarding *onboarding)
+{
+    AUTO_ERROR struct error error = {0};
+    AUTO_BUFFER struct buffer once = {0};
+    AUTO_BUFFER struct buffer twice = {0};
+    if (seed_edit_trust(onboarding, "/dir", input, &once, &error) && once.length > 0 &&
+        (!seed_edit_trust(onboarding, "/dir", &once, &twice, &error) || twice.length > 0))
+        abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     AUTO_BUFFER struct buffer input = {0};
@@ -43,5 +74,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     read_as_base(&input);
     read_as_patterns(&input);
     read_as_git_config(&input);
+    read_as_index_line(&input);
+    read_as_patch(&input);
+
+    AUTO_STRLIST struct strlist key = {0};
+    STRLIST_ADD(&key, "projects", "trusted");
+    read_as_trust_file(&input, &(struct onboarding){.trust_key = key});
+    read_as_trust_file(&input, &(struct onboarding){.trust_text = "[projects.{dir}]\n"});
     return 0;
 }

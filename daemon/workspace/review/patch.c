@@ -93,7 +93,7 @@ static struct change *read_name(const struct changes *changes, const char **text
 }
 
 /* No line of a hunk can pass for a heading: each starts with a space, a sign or a backslash. */
-static bool read_patches(struct changes *changes, const char *output, struct error *error)
+bool patch_read(struct changes *changes, const char *output, struct error *error)
 {
     for (const char *at = output, *end; *at; at = end) {
         const char *names = text_after(at, HEADING);
@@ -131,7 +131,7 @@ static bool run_diff(const struct safe_git *git, struct changes *changes, struct
         return false;
     if (result.status > 1)
         return error_set(error, ERROR_FAILED, "git diff failed: %s", buffer_text(&result.err));
-    return read_patches(changes, buffer_text(&result.out), error);
+    return patch_read(changes, buffer_text(&result.out), error);
 }
 
 bool patch_render(struct session *session, struct changes *changes, struct error *error)

@@ -9,24 +9,25 @@
 #include "common/text.h"
 #include "daemon/workspace/scan/entries.h"
 #include "daemon/workspace/scan/git_config.h"
+#include "daemon/workspace/scan/index_line.h"
 #include "daemon/workspace/scan/repository.h"
 #include "daemon/workspace/scan/scan_steps.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
-    PATHSPECS_MAX = 64
-}; /* with more, it is quicker to list the whole index */
-#define GITLINK_TYPE 0160000
+    PATHSPECS_MAX = 64 /* with more, it is quicker to list the whole index */
+};
 #define PROVEN_FILE_MAX (16 * MIB)
 
 /* One repository's answers. */
 struct index {
+    const struct strlist *asked; /* sorted; with none, all of the submodules are listed */
     struct safe_git git;
-    struct strlist entries; /* sorted: each a path, a NUL and its object's name */
+    struct strlist
+        entries; /* sorted, at or below those: each a path, a NUL and its object's name */
     struct strlist gitlinks;
     char *file;
     char *worktree; /* in full: where core.worktree has it lie, or NULL */
@@ -61,45 +62,32 @@ bool tracked_read_config(struct scan *scan, const struct repository *repository,
     return git && git_config_read(git, root_fd, path_within(file, tree->source), entries, error);
 }
 
-/* Git prints "<mode> <object> <stage>\t<path>". */
-static void add_entry(struct index *index, const char *line)
+static bool is_asked(const struct index *index, const char *path)
 {
-    const char *object = strchr(line, ' '), *path = strchr(line, '\t');
-    if (!object || !path)
-        return;
-    AUTO_BUFFER struct buffer entry = {0};
-    buffer_add(&entry, path + 1, strlen(path + 1) + 1);
-    buffer_add(&entry, object + 1, strcspn(object + 1, " "));
-    strlist_take(&index->entries, buffer_steal(&entry));
-}
-
-/* A new string. Git quotes a path with odd bytes in it as C would. */
-static char *unquote(const char *path)
-{
-    static const char letters[] = "abtnvfr";
-    if (*path != '"')
-        return text_copy(path);
-    AUTO_BUFFER struct buffer out = {0};
-    for (const char *c = path + 1; *c && *c != '"'; c++) {
-        bool is_escaped = *c == '\\' && c[1];
-        c += is_escaped;
-        const char *letter = is_escaped ? strchr(letters, *c) : NULL;
-        if (is_escaped && strspn(c, "01234567") >= 3) {
-            buffer_add_char(&out, (char)((c[0] - '0') << 6 | (c[1] - '0') << 3 | (c[2] - '0')));
-            c += 2;
-        } else {
-            buffer_add_char(&out, (char)(letter ? '\a' + (letter - letters) : *c));
-        }
+    AUTO_FREE char *above = text_copy(path);
+    while (!sorted_has(index->asked, above)) {
+        char *slash = strrchr(above, '/');
+        if (!slash)
+            return false;
+        *slash = '\0';
     }
-    return text_copy(buffer_text(&out));
+    return true;
 }
 
-static void add_gitlink(void *context, const char *line)
+static void take_line(void *context, const char *text)
 {
     struct index *index = context;
-    const char *path = strchr(line, '\t');
-    if (path && (strtoul(line, NULL, 8) & S_IFMT) == GITLINK_TYPE)
-        strlist_take(&index->gitlinks, unquote(path + 1));
+    AUTO_INDEX_LINE struct index_line line = {0};
+    if (!index_line_parse(&line, text))
+        return;
+    if (line.is_gitlink)
+        strlist_add(&index->gitlinks, line.path);
+    if (!is_asked(index, line.path))
+        return;
+    AUTO_BUFFER struct buffer entry = {0};
+    buffer_add(&entry, line.path, strlen(line.path) + 1);
+    buffer_add_text(&entry, line.object);
+    strlist_take(&index->entries, buffer_steal(&entry));
 }
 
 /* Git looks for the shared part of a split index in the repository that it runs in. */
@@ -118,37 +106,28 @@ static bool link_shared_indexes(const struct index *index, const char *git_dir, 
     return true;
 }
 
-/* Without `paths` it lists the submodules, line by line, so that an index of any size will do. */
+/* Line by line, so that an index of any size will do. One that git rejects tracks nothing. */
 static bool list_index(struct index *index, const struct repository *repository,
-                       const struct strlist *paths, struct error *error)
+                       struct error *error)
 {
     AUTO_GIT_COMMAND struct git_command command;
     git_command_init(&command, &index->git);
-    STRLIST_ADD(&command.argv, "--literal-pathspecs", "ls-files", "--stage");
-    command.spec.on_line = paths ? NULL : add_gitlink;
+    STRLIST_ADD(&command.argv, "--literal-pathspecs", "ls-files", "--stage", "--");
+    if (index->asked->count <= PATHSPECS_MAX)
+        strlist_extend(&command.argv, index->asked);
+    command.spec.on_line = take_line;
     command.spec.context = index;
-    if (paths)
-        STRLIST_ADD(&command.argv, "-z", "--");
-    if (paths && paths->count <= PATHSPECS_MAX)
-        strlist_extend(&command.argv, paths);
     strlist_printf(&command.env, "GIT_INDEX_FILE=%s/index", repository->git_dir);
     /* A sparse index is expanded from the repository's trees. */
     strlist_printf(&command.env, "GIT_OBJECT_DIRECTORY=%s/objects", repository->common_dir);
 
-    /* An index that git rejects tracks nothing. */
     CLEANUP(child_result_clear) struct child_result result = {0};
-    AUTO_STRLIST struct strlist lines = {0};
-    if (!child_run(&command.spec, &result, error))
-        return error_wrap(error, "cannot read %s/index", repository->git_dir);
-    if (result.status == 0)
-        git_split_output(&result.out, &lines);
-    for (size_t i = 0; i < lines.count; i++)
-        add_entry(index, lines.items[i]);
-    return true;
+    return child_run(&command.spec, &result, error) ||
+           error_wrap(error, "cannot read %s/index", repository->git_dir);
 }
 
-static bool read_index(struct scan *scan, const char *worktree, const struct strlist *paths,
-                       struct index *index, struct error *error)
+static bool read_index(struct scan *scan, const char *worktree, struct index *index,
+                       struct error *error)
 {
     AUTO_ERROR struct error ignored = {0};
     AUTO_REPOSITORY struct repository repository = {0};
@@ -169,7 +148,7 @@ static bool read_index(struct scan *scan, const char *worktree, const struct str
     return safe_git_init(&index->git, scan->layout->git, dir, git_config_is_sha256(&config),
                          error) &&
            link_shared_indexes(index, repository.git_dir, error) &&
-           list_index(index, &repository, paths, error);
+           list_index(index, &repository, error);
 }
 
 /* Git writes no such path in an index, but follows one that it reads there. */
@@ -181,9 +160,9 @@ static bool is_forged_gitlink(const char *path)
 
 bool tracked_learn_gitlinks(struct scan *scan, const char *worktree, struct error *error)
 {
-    CLEANUP(index_clear) struct index index = {0};
+    CLEANUP(index_clear) struct index index = {.asked = &(struct strlist){0}};
     /* A configuration that is no plain file, or is too large, is planted: the scan goes on. */
-    if (!read_index(scan, worktree, NULL, &index, error))
+    if (!read_index(scan, worktree, &index, error))
         return error_forgive(error, ERROR_REFUSED) || error_forgive(error, ERROR_LIMIT);
     const char *start = index.worktree ? path_within(index.worktree, scan->tree->source) : NULL;
     for (size_t i = 0; i < index.gitlinks.count; i++) {
@@ -252,9 +231,10 @@ static bool settle_repository(struct scan *scan, struct findings *findings, char
     for (size_t i = first; i < findings->count; i++)
         if (text_equal(worktrees[i], worktree))
             strlist_add(&paths, findings->items[i].path + prefix);
+    strlist_sort(&paths);
 
-    CLEANUP(index_clear) struct index index = {0};
-    if (!read_index(scan, worktree, &paths, &index, error))
+    CLEANUP(index_clear) struct index index = {.asked = &paths};
+    if (!read_index(scan, worktree, &index, error))
         return false;
     for (size_t i = first; i < findings->count; i++) {
         if (!text_equal(worktrees[i], worktree))
