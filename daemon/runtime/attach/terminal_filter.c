@@ -23,7 +23,7 @@ enum {
 /* Titles, colours, links, notifications, the pointer's shape and prompt marks. */
 static const char *const harmless_commands[] = {
     "0",  "1",  "2",  "4",   "8",   "9",   "10",  "11",  "12",  "17",
-    "19", "22", "99", "104", "110", "111", "112", "117", "133", "777",
+    "19", "22", "99", "104", "110", "111", "112", "117", "133",
 };
 
 static bool is_c1(unsigned char byte)
@@ -54,6 +54,9 @@ static bool osc_is_allowed(const char *body)
         clipboard += strspn(clipboard, "cpqs01234567");
         return *clipboard == ';' && clipboard[1 + strspn(clipboard + 1, BASE64)] == '\0';
     }
+    /* urxvt hands any other word here to its Perl extensions. */
+    if (text_after(body, "777;notify;"))
+        return true;
     /* ConEmu runs programs by way of numbered commands under 9; the fourth shows progress. */
     if (text_after(body, "9;") && !text_after(body, "9;4;") && body[2] >= '0' && body[2] <= '9')
         return false;
@@ -74,12 +77,12 @@ static bool string_is_allowed(char introducer, const struct buffer *held)
     return introducer == 'P' && body[strspn(body, "0123456789;")] == 'q'; /* a sixel picture */
 }
 
-/* Reporting a title would type the guest's own text into the user's shell, and "media copy" sends
- * the output to a printing command. */
+/* Reporting a title would type the guest's own text into the user's shell, "media copy" sends the
+ * output to a printing command, and checksums of single cells would read the host's screen. */
 static bool csi_is_allowed(const char *parameters, char final)
 {
     if (final != 't')
-        return final != 'i';
+        return final != 'i' && !(final == 'y' && strchr(parameters, '*'));
     for (const char *next = parameters; next; next = strchr(next, ';')) {
         next += *next == ';';
 

@@ -29,6 +29,7 @@ TEST(what_programs_draw_with_passes)
         "\033]0;title\a\033]8;;https://example.com\033\\link\033]8;;\033\\",
         "\033]11;?\a\033]9;4;1;50\a\033]9;done\a\033]133;A\a",
         "\033]52;c;aGVsbG8=\a",
+        "\033]777;notify;title;text\a",
         "\033P0;1q#0;2;0;0;0~~\033\\",
     };
 
@@ -52,6 +53,8 @@ TEST(what_reaches_beyond_the_screen_is_dropped)
         "a\033[21tb",
         "a\033[021;0tb",
         "a\033[5ib",
+        "a\033[1;1;5;5;5;5*yb",
+        "a\033]777;extension;word\ab",
     };
 
     for (size_t i = 0; i < ARRAY_COUNT(samples); i++)
