@@ -18,9 +18,9 @@ target_link_libraries(brig_runtime PUBLIC brig_ids PkgConfig::UV)
 
 add_library(brig_shim STATIC
     shim/account.c shim/boot.c shim/cgroups.c shim/clients.c shim/container.c shim/control.c
-    shim/furniture.c shim/gauge.c shim/guest.c shim/keeper.c shim/mirror.c shim/mode_guard.c
-    shim/mounts.c shim/root.c shim/serve.c shim/shares.c shim/start.c shim/tree.c shim/volumes.c
-    vm/vm.c)
+    shim/furniture.c shim/gauge.c shim/guest.c shim/keeper.c shim/mirror.c shim/mode_call.c
+    shim/mode_guard.c shim/mounts.c shim/root.c shim/serve.c shim/shares.c shim/start.c shim/tree.c
+    shim/volumes.c vm/vm.c)
 target_link_libraries(brig_shim PUBLIC brig_net brig_channel brig_runtime brig_journal brig_proto)
 brig_add_folders(bridge net view)
 

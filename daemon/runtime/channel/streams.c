@@ -31,8 +31,6 @@ struct stream {
     bool peer_ended;
 };
 
-/* A descriptor with nothing to wait for leaves the set, or its hang-up would be reported forever.
- */
 bool streams_watch(const struct streams *streams, int fd, uint64_t tag, uint32_t *watched,
                    uint32_t events)
 {

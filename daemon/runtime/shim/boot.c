@@ -38,10 +38,3 @@ bool boot_parse(struct boot *boot, const struct json *request, struct error *err
                          "brig-shim does not understand this brigd; run `brig daemon stop`");
     return true;
 }
-
-void boot_clear(struct boot *boot)
-{
-    strlist_clear(&boot->layers);
-    strlist_clear(&boot->image_env);
-    strlist_clear(&boot->runtimes);
-}

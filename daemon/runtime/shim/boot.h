@@ -31,4 +31,3 @@ struct boot {
 };
 
 bool boot_parse(struct boot *boot, const struct json *request, struct error *error);
-void boot_clear(struct boot *boot);

@@ -188,12 +188,6 @@ bool cgroups_make(struct cgroups *cgroups, const struct boot *boot, struct error
     return set_limits(cgroups, boot, error);
 }
 
-void cgroups_clear(struct cgroups *cgroups)
-{
-    for (int i = 0; i < CONTROLLER_COUNT; i++)
-        memory_release(&cgroups->dirs[i]);
-}
-
 /* Moving one thread, as v1's "tasks" does, spares the kernel a wait of several milliseconds. */
 bool cgroups_join(const struct cgroups *cgroups, struct error *error)
 {

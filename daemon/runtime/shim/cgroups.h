@@ -27,7 +27,6 @@ struct json *cgroups_probe(void);
 
 /* Makes them, with a container's limits; a VM is its own limit. They are noted in boot->dir. */
 bool cgroups_make(struct cgroups *cgroups, const struct boot *boot, struct error *error);
-void cgroups_clear(struct cgroups *cgroups);
 
 /* Moves in the calling process, which has one thread. */
 bool cgroups_join(const struct cgroups *cgroups, struct error *error);

@@ -204,9 +204,3 @@ bool furniture_make(struct furniture *furniture, const struct boot *boot, struct
     account_clear(&shop.account);
     return made || error_wrap(error, "cannot furnish the guest");
 }
-
-void furniture_clear(struct furniture *furniture)
-{
-    memory_release(&furniture->host_name);
-    strlist_clear(&furniture->env);
-}

@@ -18,4 +18,3 @@ struct furniture {
 
 /* Makes the layer, as SHIM_FURNITURE in the instance's directory. */
 bool furniture_make(struct furniture *furniture, const struct boot *boot, struct error *error);
-void furniture_clear(struct furniture *furniture);

@@ -45,6 +45,9 @@ bool shim_read_console(struct shim *shim)
     if (count <= 0)
         return count < 0 && errno == EAGAIN;
     buffer_commit(console, count);
+    for (char *nul = console->data;
+         (nul = memchr(nul, '\0', console->data + console->length - nul));)
+        *nul = ' ';
     if (console->length > CONSOLE_KEPT)
         buffer_consume(console, console->length - CONSOLE_KEPT);
     return true;

@@ -3,15 +3,13 @@
 #include "common/fd.h"
 #include "common/text.h"
 #include "daemon/runtime/guest/seccomp.h"
+#include "daemon/runtime/shim/mode_call.h"
 
 #include <fcntl.h>
 #include <grp.h>
-#include <limits.h>
 #include <linux/capability.h>
 #include <linux/magic.h>
 #include <sched.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/fsuid.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -49,14 +47,6 @@ static const struct sock_filter filter[] = {
     RETURN(SECCOMP_RET_ALLOW),
 };
 
-/* Any of the calls, as fchmodat would have it. Without a path, it is about `fd` itself. */
-struct call {
-    int fd;
-    uint64_t path_address;
-    mode_t mode;
-    char path[PATH_MAX];
-};
-
 int mode_guard_install(struct error *error)
 {
     struct sock_fprog program = {ARRAY_COUNT(filter), (struct sock_filter *)filter};
@@ -69,45 +59,15 @@ int mode_guard_install(struct error *error)
     return fd;
 }
 
-static struct call decode(const struct seccomp_data *data)
-{
-    if (data->nr == SYS_fchmod)
-        return (struct call){.fd = (int)data->args[0], .mode = data->args[1]};
-    if (data->nr == SYS_fchmodat)
-        return (struct call){(int)data->args[0], data->args[1], data->args[2]};
-    return (struct call){AT_FDCWD, data->args[0], data->args[1]};
-}
-
 /* The functions below run in a child that exits next, and report through errno. */
 
-static bool read_path(int process_fd, struct call *call)
+static bool read_path(int process_fd, struct mode_call *call)
 {
     AUTO_CLOSE int memory = openat(process_fd, "mem", O_RDONLY | O_CLOEXEC);
     ssize_t length = pread(memory, call->path, sizeof call->path, (off_t)call->path_address);
-    const char *own_fd = NULL;
-    int64_t fd;
 
-    errno = length <= 0 ? EFAULT : call->path[0] ? ENAMETOOLONG : ENOENT;
-    if (length <= 0 || !call->path[0] || !memchr(call->path, '\0', length))
-        return false;
-
-    /* This is how libc does lchmod, and here "self" would mean someone else. */
-    if ((own_fd = text_after(call->path, "/proc/self/fd/")) && text_to_int(own_fd, 0, INT_MAX, &fd))
-        *call = (struct call){.fd = (int)fd, .mode = call->mode};
-    return true;
-}
-
-/* A field of a line in /proc/PID/status, such as the fourth of "Uid:". */
-static uint64_t status_field(const char *status, const char *label, int index, int base)
-{
-    char *next = strstr(status, label);
-    uint64_t value = 0;
-
-    if (!next)
-        _exit(EPERM);
-    for (next += strlen(label); index-- >= 0;)
-        value = strtoull(next, &next, base);
-    return value;
+    errno = mode_call_check_path(call, length);
+    return errno == 0;
 }
 
 /* CAP_SYS_PTRACE stays, since virtiofsd names files by way of its own /proc/self/fd. */
@@ -116,21 +76,22 @@ static bool take_rights(int process_fd)
     AUTO_ERROR struct error error = {0};
     AUTO_BUFFER struct buffer status = {0};
     AUTO_CLOSE int fd = openat(process_fd, "status", O_RDONLY | O_CLOEXEC);
+    struct mode_caller caller;
 
     if (fd < 0 || !fd_read_all(fd, STATUS_FILE_MAX, &status, &error))
         return false;
+    errno = EPERM;
+    if (!mode_call_parse_caller(buffer_text(&status), &caller))
+        return false;
 
-    uint32_t held = status_field(status.data, "\nCapEff:", 0, 16) | CAP_TO_MASK(CAP_SYS_PTRACE);
+    uint32_t held = caller.capabilities | CAP_TO_MASK(CAP_SYS_PTRACE);
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {{held, held, 0}};
-    uid_t user = status_field(status.data, "\nUid:", 3, 10);
-    gid_t group = status_field(status.data, "\nGid:", 3, 10);
 
-    errno = EPERM;
-    setfsgid(group);
-    setfsuid(user);
-    return (gid_t)setfsgid(-1) == group && (uid_t)setfsuid(-1) == user && setgroups(0, NULL) == 0 &&
-           syscall(SYS_capset, &header, sets) == 0;
+    setfsgid(caller.group);
+    setfsuid(caller.user);
+    return (gid_t)setfsgid(-1) == caller.group && (uid_t)setfsuid(-1) == caller.user &&
+           setgroups(0, NULL) == 0 && syscall(SYS_capset, &header, sets) == 0;
 }
 
 /* Only the guest's root is an overlay without `nosuid`. On a directory the bits are harmless. */
@@ -148,7 +109,7 @@ static bool may_keep_bits(int fd)
 /* The file is held open between the check and the change, so it cannot be swapped. */
 static bool perform(int listener_fd, const struct seccomp_notif *request, int guest_namespace_fd)
 {
-    struct call call = decode(&request->data);
+    struct mode_call call = mode_call_decode(&request->data);
     AUTO_FREE char *process = text_printf("/proc/%u", request->pid);
     AUTO_CLOSE int process_fd = open(process, O_PATH | O_CLOEXEC);
 
