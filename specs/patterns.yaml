@@ -1,6 +1,6 @@
 # What brig hides from a guest and keeps it from writing, in a project or a --mount directory.
 
-# Hidden unless git tracks them. In gitignore syntax.
+# Hidden unless git tracks them. In gitignore syntax and in lower case; they match in any case.
 secrets:
   - ".env*"
   - "!.env*.example"
@@ -37,11 +37,12 @@ secrets:
 
 # The same, for a file whose name matches the glob and whose text matches the extended expression.
 secretsByContent:
-  ".npmrc": "_(auth|authToken|password) *= *[\"']?[^ \"'$]"
+  ".npmrc": "_(auth|authToken|password)[[:blank:]]*=[[:blank:]]*[\"']?[^[:space:]\"'$]|://[^/[:space:]$]+@"
+  ".yarnrc.yml": "npmAuth(Token|Ident):[[:blank:]]*[\"']?[^[:space:]\"'$]"
   "*.pem": "PRIVATE KEY"
 
-# Read-only, because a program on the host runs what they say without being asked. In gitignore
-# syntax. Git's own hooks and configuration are found from the repositories themselves.
+# Read-only, because a program on the host runs what they say without being asked. Written as the
+# secrets are. Git's own hooks and configuration are found from the repositories themselves.
 protected:
   - ".envrc"
   - ".mcp.json"
@@ -49,10 +50,15 @@ protected:
   - ".husky"
   - ".pre-commit-config.yaml"
   - "lefthook*.yml"
-  - ".lefthook*.yml"
+  - "lefthook*.yaml"
+  - "lefthook*.toml"
+  - "lefthook*.json"
+  - ".lefthook*"
   - "**/.vscode/tasks.json"
   - "**/.vscode/settings.json"
   - "**/.vscode/mcp.json"
+  - "**/.zed/settings.json"
+  - "**/.zed/tasks.json"
   - "**/.claude/settings.json"
   - "**/.claude/settings.local.json"
   - "**/.claude/hooks"

@@ -10,8 +10,9 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "daemon/profile/yaml.h"
-#include "daemon/sandbox/plan.h"
 #include "daemon/workspace/git_env.h"
+#include "daemon/workspace/host_git.h"
+#include "daemon/workspace/scan/safe_git.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -168,20 +169,15 @@ static void take_variable(struct listing *listing, const char *origin, const cha
 }
 
 /* The output is ORIGIN NUL KEY LF VALUE NUL for each variable, later ones overriding earlier. */
-static void take_listing(struct listing *listing, struct buffer *output)
+static void take_listing(struct listing *listing, const struct buffer *output)
 {
-    for (size_t at = 0; at < output->length;) {
-        const char *origin = output->data + at;
-        at += strlen(origin) + 1;
-        if (at >= output->length)
-            break;
-        char *key = output->data + at;
-        at += strlen(key) + 1;
-
-        char *value = key + strcspn(key, "\n");
-        if (*value)
-            *value++ = '\0';
-        take_variable(listing, origin, key, value);
+    AUTO_STRLIST struct strlist pieces = {0};
+    git_split_output(output, &pieces);
+    for (size_t i = 0; i + 1 < pieces.count; i += 2) {
+        const char *entry = pieces.items[i + 1];
+        size_t length = strcspn(entry, "\n");
+        AUTO_FREE char *key = text_slice(entry, length);
+        take_variable(listing, pieces.items[i], key, entry[length] ? entry + length + 1 : "");
     }
 }
 
@@ -222,33 +218,13 @@ static bool list_config(const char *git, struct listing *listing, struct error *
     return true;
 }
 
-static bool is_guests(const struct plan *plan, const char *path)
-{
-    return path_within(path, plan->workspace) || view_plan_shows(&plan->view, path);
-}
-
-/* The system's git comes first, because a PATH may well lead into a project. */
-static char *find_git(const struct git_question *question)
-{
-    AUTO_ERROR struct error absent = {0};
-    char *system = path_find_program("git", "git", NULL, &absent);
-    if (system)
-        return system;
-
-    AUTO_FREE char *git = path_find_program("git", "git", question->env, &absent);
-    AUTO_FREE char *real = git ? realpath(git, NULL) : NULL;
-    if (!real || is_guests(question->plan, git) || is_guests(question->plan, real))
-        return NULL;
-    return STEAL(real);
-}
-
 /* False after a failure, whose answer is not to be kept: nothing would tell when it is over. */
 static bool make_answer(const struct git_question *question, struct listing *listing)
 {
     watch_usual_files(listing->answer, listing->env, listing->top);
 
     AUTO_ERROR struct error error = {0};
-    AUTO_FREE char *git = find_git(question);
+    AUTO_FREE char *git = host_git_find(question->plan, question->env, &error);
     if (!git || list_config(git, listing, &error))
         return true;
     progress_say(question->progress, PROGRESS_WARNING,

@@ -6,6 +6,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "daemon/sandbox/target.h"
+#include "daemon/workspace/scan/entries.h"
 #include "daemon/workspace/seed_memo.h"
 
 #include <errno.h>
@@ -208,10 +209,7 @@ static bool transfer_file(const struct transfer *transfer, const char *path, str
 {
     AUTO_FREE char *dir = path_parent(path);
     const char *name = path_base(transfer->destination);
-    AUTO_FREE char *parent = text_slice(transfer->destination, name - transfer->destination);
-    if (*parent)
-        parent[strlen(parent) - 1] = '\0';
-
+    AUTO_FREE char *parent = relative_parent(transfer->destination);
     AUTO_CLOSE int to_fd = confined_open_dir(transfer->home_fd, parent, true, error);
     if (to_fd >= 0)
         offer_entry(transfer->target, dir, (struct place){to_fd, name});
@@ -222,8 +220,10 @@ static bool transfer_dir(const struct transfer *transfer, struct error *error)
 {
     struct stat status;
     AUTO_CLOSE int to_fd = confined_open_dir(transfer->home_fd, transfer->destination, true, error);
-    if (to_fd < 0 || (fstat(to_fd, &status) < 0 && !error_errno(error, "cannot examine it")))
+    if (to_fd < 0)
         return false;
+    if (fstat(to_fd, &status) < 0)
+        return error_errno(error, "cannot look at %s", transfer->destination);
 
     /* Neither side can gain or lose an entry without its directory's stamp changing. */
     struct file_stamp from = file_stamp_of(transfer->source), to = file_stamp_from(&status);

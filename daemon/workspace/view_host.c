@@ -11,9 +11,8 @@
 #include "daemon/workspace/scan/boot_record.h"
 #include "daemon/workspace/scan/entries.h"
 #include "daemon/workspace/scan/private_config.h"
+#include "daemon/workspace/scan/sweep.h"
 #include "daemon/workspace/view_layout.h"
-
-#include <fcntl.h>
 
 enum {
     NAMES_SHOWN_MAX = 8
@@ -138,7 +137,6 @@ void view_after_start(const struct target *target)
     AUTO_JSON struct json *trees = boot_record_load(target->instance.dir, &error);
     const char *state_dir = target->call->services->locations.state_dir;
     for (size_t i = 0; i < json_count(trees); i++)
-
         tree_memory_keep(state_dir, trees->items[i], &error);
     if (error.code != ERROR_NONE && error.code != ERROR_NOT_FOUND)
         progress_say(target->call->progress, PROGRESS_WARNING, "%s", error.message);
@@ -200,78 +198,35 @@ struct json *view_describe(const struct target *target, struct error *error)
     return json;
 }
 
-static bool is_reported(const struct finding *finding, const struct strlist *baseline)
+static void report_appeared(const struct target *target, const struct strlist *paths)
 {
-    if (finding->kind == FOUND_PLANTED)
-        return true;
-    return (finding->kind == FOUND_PROTECTED || finding->kind == FOUND_GIT_DIR ||
-            finding->kind == FOUND_SET_ASIDE) &&
-           !sorted_has(baseline, finding->path);
-}
-
-/* The guest may have ended long ago, and the user have made any of these since. So nothing is moved
- * but a "commondir", which has no honest use in that place, and what a new repository would run. */
-static bool find_appeared(const struct target *target, const struct layout *layout,
-                          const struct tree *tree, const struct json *found, struct strlist *names,
-                          struct error *error)
-{
-    AUTO_STRLIST struct strlist baseline = {0};
-    json_to_strings(json_get(found, "paths"), &baseline);
-    AUTO_MATCHER struct matcher *matcher = matcher_new(layout->git, layout->scratch_dir);
-    AUTO_SCAN struct scan scan = {layout, tree, matcher, .baseline = &baseline};
-    if (!scan_run(&scan, error))
-        return error_forgive(error, ERROR_NOT_FOUND);
-
-    for (size_t i = 0; i < scan.findings.count; i++) {
-        const struct finding *finding = &scan.findings.items[i];
-        if (finding_is_forged(finding) && !scan_set_aside(&scan, finding->path, error))
-            return false;
-        if (is_reported(finding, &baseline))
-            add_name(names, target, tree->source, finding->path);
+    const char *project = target->plan.view.project;
+    AUTO_STRLIST struct strlist appeared = {0};
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *inner = project ? path_within(paths->items[i], project) : NULL;
+        strlist_add(&appeared, inner ? inner : paths->items[i]);
     }
-    return true;
-}
-
-static bool list_appeared(const struct target *target, const struct json *trees,
-                          struct strlist *names, struct error *error)
-{
-    AUTO_LAYOUT struct layout layout = {0};
-    if (!layout_load(&layout, target->instance.dir, error))
-        return false;
-    memory_release(&layout.scratch_dir);
-    layout.scratch_dir = view_scratch_dir(target);
-
-    for (size_t i = 0, next = 0; i < layout.tree_count && next < json_count(trees); i++) {
-        const struct tree *tree = &layout.trees[i];
-        const struct json *found = tree_is_guarded(tree) ? trees->items[next++] : NULL;
-        if (found && !tree->read_only && !find_appeared(target, &layout, tree, found, names, error))
-            return false;
-    }
-    return true;
+    AUTO_FREE char *names = sample(&appeared);
+    struct json *details = json_new(JSON_OBJECT);
+    json_set(details, "files", json_new_strings(&appeared));
+    audit_record(target->call, "planted", target->name, details);
+    progress_say(target->call->progress, PROGRESS_WARNING,
+                 "these appeared while the guest ran, and say what git, an editor or an agent "
+                 "runs on the host; unless you made them, read them first: %s",
+                 names);
 }
 
 void view_after_stop(const struct target *target)
 {
     AUTO_ERROR struct error error = {0};
     AUTO_STRLIST struct strlist appeared = {0};
-    AUTO_JSON struct json *trees = boot_record_load(target->instance.dir, &error);
-    if (!trees)
-        return;
-    const struct progress *progress = target->call->progress;
-    if (!list_appeared(target, trees, &appeared, &error))
-        progress_say(progress, PROGRESS_WARNING,
+    AUTO_FREE char *scratch_dir = view_scratch_dir(target);
+    if (!sweep_run(target->instance.dir, scratch_dir, &appeared, &error) &&
+        error.code != ERROR_NOT_FOUND)
+        progress_say(target->call->progress, PROGRESS_WARNING,
                      "cannot tell whether the guest left files that the host would run: %s",
                      error.message);
-    if (appeared.count > 0) {
-        AUTO_FREE char *names = sample(&appeared);
-        struct json *details = json_new(JSON_OBJECT);
-        json_set(details, "files", json_new_strings(&appeared));
-        audit_record(target->call, "planted", target->name, details);
-        progress_say(progress, PROGRESS_WARNING,
-                     "these appeared while the guest ran, and say what git, an editor or an agent "
-                     "runs on the host; unless you made them, read them first: %s",
-                     names);
-    }
-    AUTO_FREE char *record = layout_path(target->instance.dir, BOOT_RECORD_FILE);
-    file_remove_tree(AT_FDCWD, record, &error);
+    if (appeared.count > 0)
+        report_appeared(target, &appeared);
+    sweep_forget(target->instance.dir);
 }

@@ -6,6 +6,7 @@
 #include "daemon/profile/yaml.h"
 #include "daemon/sandbox/target.h"
 #include "daemon/workspace/boundary.h"
+#include "daemon/workspace/host_git.h"
 #include "daemon/workspace/outer_git.h"
 #include "daemon/workspace/project_record.h"
 #include "daemon/workspace/scan/entries.h"
@@ -30,13 +31,9 @@ struct json *view_patterns(struct error *error)
     return yaml_parse(spec->text, spec->length, error);
 }
 
-/* The system's own comes first: the caller's PATH may lead into a directory that a guest writes. */
 static char *find_git(const struct target *target, struct error *error)
 {
-    char *program = path_find_program("git", "git", NULL, error);
-    if (program || !error_forgive(error, ERROR_UNAVAILABLE))
-        return program;
-    return path_find_program("git", "git", &target->call->request->env, error);
+    return host_git_find(&target->plan, &target->call->request->env, error);
 }
 
 static bool overlaps(const char *a, const char *b)
@@ -203,6 +200,7 @@ bool view_layout_make(struct layout *layout, const struct target *target, struct
 {
     const struct view_plan *view = &target->plan.view;
     layout->scratch_dir = view_scratch_dir(target);
+    layout->home = text_copy(target->call->services->locations.home);
     strlist_extend(&layout->excludes, &view->excludes);
     strlist_extend(&layout->exposed, &view->exposed);
 

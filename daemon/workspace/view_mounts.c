@@ -81,7 +81,8 @@ static bool add_covers(struct listing *listing, struct json *record, struct erro
     boot_record_add(record, scan);
     for (size_t i = 0; i < scan->findings.count; i++) {
         const struct finding *finding = &scan->findings.items[i];
-        if (finding_is_forged(finding) && !scan_set_aside(scan, finding->path, error))
+        if (finding_is_forged(finding) && !scan->tree->read_only &&
+            !scan_set_aside(scan, finding->path, error))
             return false;
         if (finding_needs_cover(&scan->findings, i) && !add_cover(listing, finding, error))
             return false;

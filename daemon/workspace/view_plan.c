@@ -38,16 +38,31 @@ static bool add_mount(struct view_plan *plan, const char *entry, const char *cwd
     return true;
 }
 
-/* A path as a shell completes it would match nothing in gitignore syntax, and so hide nothing. */
-static bool add_exclude(struct view_plan *plan, const char *glob, struct error *error)
+/* The rest of an absolute path below the project or a mount, or NULL. */
+static const char *path_in_view(const struct view_plan *plan, const char *path)
 {
+    const char *inner = plan->project ? path_within(path, plan->project) : NULL;
+    for (size_t i = 0; !inner && i < plan->mount_count; i++)
+        inner = path_within(path, plan->mounts[i].path);
+    return inner;
+}
+
+/* A path as a shell completes it would match nothing in gitignore syntax, and so hide nothing. */
+static bool add_exclude(struct view_plan *plan, const char *glob, const char *home,
+                        struct error *error)
+{
+    const char *in_home = home ? text_after(glob, "~/") : NULL;
+    AUTO_FREE char *path = in_home ? path_join(home, in_home) : text_copy(glob);
     const char *from_root = text_after(glob, "./");
-    if (!from_root && plan->project)
-        from_root = path_within(glob, plan->project);
+    if (!from_root)
+        from_root = path_in_view(plan, path);
     if (strchr(glob, '\n') || text_after(glob, "../") || (from_root && !*from_root))
         return error_set(error, ERROR_INVALID,
                          "--exclude %s can match nothing; give a pattern from the project's root",
                          glob);
+    if (strchr(glob, '{') && !strchr(glob, '}'))
+        return error_set(error, ERROR_INVALID,
+                         "--exclude %s: a pattern has no {a,b} lists; write each one out", glob);
     if (from_root)
         strlist_printf(&plan->excludes, "/%s", from_root);
     else
@@ -55,13 +70,14 @@ static bool add_exclude(struct view_plan *plan, const char *glob, struct error *
     return true;
 }
 
-static bool add_excludes(struct view_plan *plan, const struct strlist *entries, struct error *error)
+static bool add_excludes(struct view_plan *plan, const struct strlist *entries, const char *home,
+                         struct error *error)
 {
     AUTO_STRLIST struct strlist globs = {0};
     for (size_t i = 0; i < entries->count; i++)
         strlist_split(&globs, entries->items[i], ",");
     for (size_t i = 0; i < globs.count; i++)
-        if (*text_trim(globs.items[i]) && !add_exclude(plan, globs.items[i], error))
+        if (*text_trim(globs.items[i]) && !add_exclude(plan, globs.items[i], home, error))
             return false;
     return true;
 }
@@ -124,7 +140,7 @@ bool view_plan_make(struct view_plan *plan, const struct project *project,
     for (size_t i = 0; i < exposed->count; i++)
         if (!add_exposed(plan, exposed->items[i], project ? project->root : workspace, home, error))
             return false;
-    return add_excludes(plan, settings_list(settings, SETTING_EXCLUDE), error) &&
+    return add_excludes(plan, settings_list(settings, SETTING_EXCLUDE), home, error) &&
            check_needs_project(plan, settings, error);
 }
 
@@ -147,10 +163,7 @@ struct json *view_plan_to_json(const struct view_plan *plan)
 
 bool view_plan_shows(const struct view_plan *plan, const char *dir)
 {
-    for (size_t i = 0; i < plan->mount_count; i++)
-        if (path_within(dir, plan->mounts[i].path))
-            return true;
-    return plan->project && path_within(dir, plan->project);
+    return path_in_view(plan, dir) != NULL;
 }
 
 char *view_plan_describe(const struct view_plan *plan)

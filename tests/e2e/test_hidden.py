@@ -284,6 +284,16 @@ def test_the_hosts_git_runs_nothing_from_a_new_submodule(module_brig):
     assert not proof.exists()
 
 
+def test_exclude_takes_a_path_in_a_mount_and_refuses_a_list_in_braces(module_brig):
+    project = Project(module_brig, "code/mounting")
+    data = module_brig.write("data/vault", SECRET).parent
+    module_brig.write(data / "keys", SECRET)
+    box = project.sandbox("--mount", data, "--exclude", f"{data}/vault,~/data/keys")
+    assert box.sh(f"cat {data}/vault {data}/keys") == ""
+    refusal = project("create", "debian", "--here", "--exclude", "*.{db,csv}", status=1).stderr
+    assert "write each one out" in refusal
+
+
 def test_a_forged_gitdir_exposes_nothing(module_brig):
     victim = Project(module_brig, "code/victim")
     victim.sh("git worktree add -q ../honest")

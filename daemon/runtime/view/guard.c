@@ -41,6 +41,7 @@ struct guard {
     int masks_fd;
     struct guarded_tree **trees;
     size_t tree_count;
+    bool has_failed;
 };
 
 struct guard *guard_new(struct layout *layout, const char *instance_dir, struct journal *journal,
@@ -215,32 +216,45 @@ static bool examine(struct guard *guard, const struct inotify_event *event, stru
     return !watch || event->len == 0 || on_change(guard, watch, event->name, error);
 }
 
-static bool for_each_event(struct guard *guard, const char *events, size_t size,
-                           bool (*handle)(struct guard *, const struct inotify_event *,
-                                          struct error *),
-                           struct error *error)
+/* Ends the sandbox. The guest has a moment's grace, so the guard goes on doing what it can. */
+static void give_up(struct guard *guard, const struct error *error)
 {
-    for (size_t at = 0; at < size;) {
-        const struct inotify_event *event = (const struct inotify_event *)(events + at);
-        if (!handle(guard, event, error))
-            return false;
-        at += sizeof *event + event->len;
-    }
-    return true;
+    if (guard->has_failed)
+        return;
+    guard->has_failed = true;
+    struct json *event = json_new(JSON_OBJECT);
+    json_set_string(event, "event", "unguarded");
+    json_set_string(event, "reason", error->message);
+    journal_append(guard->journal, event);
+    fprintf(stderr, "%s\n", error->message); /* a boot that fails quotes this */
+    kill(getpid(), SIGTERM);
 }
 
-/* Replaced files come first, since they need no question to git. */
-static bool serve(struct guard *guard, struct error *error)
+static void for_each_event(struct guard *guard, const char *events, size_t size,
+                           bool (*handle)(struct guard *, const struct inotify_event *,
+                                          struct error *))
+{
+    for (size_t at = 0; at < size;) {
+        AUTO_ERROR struct error error = {0};
+        const struct inotify_event *event = (const struct inotify_event *)(events + at);
+        if (!handle(guard, event, &error))
+            give_up(guard, &error);
+        at += sizeof *event + event->len;
+    }
+}
+
+/* Replaced files come first, since they need no question to git. Returns only if reading fails. */
+static void serve(struct guard *guard, struct error *error)
 {
     alignas(struct inotify_event) char events[EVENTS_READ_SIZE];
-    for (;;) {
-        ssize_t size = read(guard->watches.fd, events, sizeof events);
-        if (size < 0 && errno != EINTR)
-            return error_errno(error, "cannot read file events");
-        if (size > 0 && (!for_each_event(guard, events, (size_t)size, restore, error) ||
-                         !for_each_event(guard, events, (size_t)size, examine, error)))
-            return false;
+    ssize_t size;
+    while ((size = read(guard->watches.fd, events, sizeof events)) >= 0 || errno == EINTR) {
+        if (size <= 0)
+            continue;
+        for_each_event(guard, events, (size_t)size, restore);
+        for_each_event(guard, events, (size_t)size, examine);
     }
+    error_errno(error, "cannot read file events");
 }
 
 /* Has git running before the first new secret needs judging. */
@@ -257,13 +271,7 @@ static void *run(void *context)
     AUTO_ERROR struct error error = {0};
     if (warm_up(guard, &error))
         serve(guard, &error);
-
-    struct json *event = json_new(JSON_OBJECT);
-    json_set_string(event, "event", "unguarded");
-    json_set_string(event, "reason", error.message);
-    journal_append(guard->journal, event);
-    fprintf(stderr, "%s\n", error.message); /* a boot that fails quotes this */
-    kill(getpid(), SIGTERM);
+    give_up(guard, &error);
     return NULL;
 }
 

@@ -10,6 +10,7 @@
 #include "daemon/runtime/view/guard.h"
 #include "daemon/workspace/scan/boot_record.h"
 #include "daemon/workspace/scan/private_config.h"
+#include "daemon/workspace/scan/sweep.h"
 
 #include <fcntl.h>
 #include <linux/capability.h>
@@ -179,4 +180,18 @@ bool view_start(const struct shim_services *services, struct error *error)
     return guard && set_child_access(IDS_USER, true, error) &&
            mount_trees(services, guard_layout(guard), guard, error) &&
            set_child_access(group, false, error);
+}
+
+void view_finish(const struct shim_services *services)
+{
+    AUTO_FREE char *record = layout_path(services->dir, BOOT_RECORD_FILE);
+    if (file_stamp_of(record).inode == 0)
+        return;
+    AUTO_ERROR struct error ignored = {0};
+    AUTO_STRLIST struct strlist appeared = {0};
+    AUTO_FREE char *scratch_dir = layout_path(services->dir, "sweep");
+    gid_t group = getgid();
+    if (set_child_access(IDS_USER, true, &ignored))
+        sweep_run(services->dir, scratch_dir, &appeared, &ignored);
+    set_child_access(group, false, &ignored);
 }

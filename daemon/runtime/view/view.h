@@ -18,3 +18,7 @@ bool view_sources(const char *instance_dir, bool writable, struct strlist *dirs,
  * as a child of its own, so nobody else may wait for any child but theirs. If it can no longer keep
  * a file from the guest, it says why in the journal and sends the process SIGTERM. */
 bool view_start(const struct shim_services *services, struct error *error);
+
+/* Call it once the guest has gone, however that came about: it sweeps the trees (see scan/sweep.h).
+ * brigd reports the outcome, and sweeps again if this one failed. */
+void view_finish(const struct shim_services *services);

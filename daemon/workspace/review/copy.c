@@ -103,7 +103,8 @@ static bool list_all(struct job *job, const char *dir, struct error *error)
 
 static bool write_config(struct job *job, const char *path, struct error *error)
 {
-    const struct strlist *host = scan_config(job->scan, path, error);
+    AUTO_FREE char *file = relative_join(job->scan->tree->source, path);
+    const struct strlist *host = scan_config(job->scan, file, error);
     if (!host)
         return false;
     AUTO_STRLIST struct strlist entries = {0};

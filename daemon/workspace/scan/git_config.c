@@ -9,11 +9,12 @@
 
 #define CONFIG_SIZE_MAX (4 * MIB)
 
-/* Globs for the keys that stay on the host. An included file may hold anything, and the host's file
- * monitor is not in the guest. */
+/* Globs for the keys that stay on the host. An included file may hold anything, the host's file
+ * monitor is not in the guest, and a proxy's password may come without the "://" of a URL. */
 static const char *const private_keys[] = {
-    "credential.*", "include.*",      "includeif.*",  "sendemail.*",   "imap.*",
-    "core.askpass", "core.fsmonitor", "http.*header", "http.*cookie*", "http.*sslkey*",
+    "credential.*",  "include.*",     "includeif.*",    "sendemail.*",
+    "imap.*",        "core.askpass",  "core.fsmonitor", "http.*header",
+    "http.*cookie*", "http.*sslkey*", "http.*proxy",    "remote.*.proxy",
 };
 
 /* Words that mark a value as a credential, in the last part of any key. */

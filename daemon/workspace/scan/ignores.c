@@ -43,12 +43,14 @@ static struct ignore_scope *find_scope(struct ignores *ignores, const char *path
 static void add_rules(int root_fd, const char *dir, const char *name, struct buffer *rules)
 {
     AUTO_ERROR struct error ignored = {0};
+    AUTO_BUFFER struct buffer text = {0};
     AUTO_FREE char *path = relative_join(dir, name);
-    size_t length = rules->length;
-    if (confined_read(root_fd, path, IGNORE_FILE_MAX, rules, &ignored))
-        buffer_add_char(rules, '\n');
-    else
-        buffer_truncate(rules, length);
+    if (!confined_read(root_fd, path, IGNORE_FILE_MAX, &text, &ignored))
+        return;
+    if (text_after(buffer_text(&text), UTF8_MARK))
+        buffer_consume(&text, strlen(UTF8_MARK));
+    buffer_add(rules, buffer_text(&text), text.length);
+    buffer_add_char(rules, '\n');
 }
 
 static bool read_dir(struct ignores *ignores, struct ignore_scope *scope, const char *dir,
@@ -62,9 +64,10 @@ static bool read_dir(struct ignores *ignores, struct ignore_scope *scope, const 
 
     AUTO_BUFFER struct buffer rules = {0};
     AUTO_FREE char *from_root = relative_join(scope->worktree, dir);
-    add_rules(ignores->root_fd, from_root, ".gitignore", &rules);
+    /* The last rule that matches counts, and git lets .gitignore outrank info/exclude. */
     if (!*dir)
         add_rules(ignores->root_fd, from_root, ".git/info/exclude", &rules);
+    add_rules(ignores->root_fd, from_root, ".gitignore", &rules);
     return rules.length == 0 ||
            matcher_set_rules(ignores->matcher, scope->list, dir, &rules, error);
 }

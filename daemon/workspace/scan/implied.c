@@ -10,20 +10,23 @@
 #include "daemon/workspace/scan/scan_steps.h"
 
 #include <fnmatch.h>
+#include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
-    IMPLIED_MAX = 1000
+    IMPLIED_MAX = 1000,
+    LINKS_MAX = 40,    /* in one path, as for the kernel */
+    INCLUDES_MAX = 64, /* the files that make up one repository's configuration */
 };
 
-/* `name` is a path as git or a link has it, which starts at `dir` in the tree. */
-static void imply(struct scan *scan, enum finding_kind kind, const char *dir, const char *name)
+/* Below the user's home. A relative core.hooksPath in one applies to every repository. */
+static const char *const user_configs[] = {"~/.gitconfig", "~/.config/git/config"};
+
+static void imply(struct scan *scan, enum finding_kind kind, const char *file)
 {
-    AUTO_ERROR struct error ignored = {0};
-    AUTO_FREE char *start = relative_join(scan->tree->source, dir);
-    AUTO_FREE char *absolute = path_resolve(name, start, NULL, &ignored);
-    const char *path = absolute ? path_within(absolute, scan->tree->source) : NULL;
-    if (!path || !*path)
+    const char *path = file ? path_within(file, scan->tree->source) : NULL;
+    if (!path || !*path || scan->implied.count > IMPLIED_MAX)
         return;
     for (size_t i = 0; i < scan->implied.count; i++)
         if (scan->implied.items[i].kind == kind && text_equal(scan->implied.items[i].path, path))
@@ -31,10 +34,54 @@ static void imply(struct scan *scan, enum finding_kind kind, const char *dir, co
     findings_add(&scan->implied, (struct finding){kind, (char *)path});
 }
 
+/* NULL for what is no link. */
+static char *read_link(const char *file)
+{
+    char target[PATH_MAX];
+    ssize_t length = readlink(file, target, sizeof target);
+    return length > 0 ? text_slice(target, (size_t)length) : NULL;
+}
+
+/* Where `name` leads from the directory `dir`, whether or not anything is there; NULL in a loop.
+ * The way to a protected file is protected too, since a guest could turn any link on it. */
+static char *trace(struct scan *scan, enum finding_kind kind, const char *dir, const char *name,
+                   int *links_left)
+{
+    AUTO_STRLIST struct strlist parts = {0};
+    strlist_split(&parts, name, "/");
+    char *reached = text_copy(*name == '/' ? "/" : dir);
+    for (size_t i = 0; reached && i < parts.count; i++) {
+        const char *part = parts.items[i];
+        if (text_equal(part, "."))
+            continue;
+        AUTO_FREE char *above = reached;
+        reached = text_equal(part, "..") ? path_parent(above) : path_join(above, part);
+        AUTO_FREE char *target = read_link(reached);
+        if (!target)
+            continue;
+        AUTO_FREE char *link = reached;
+        if (kind == FOUND_PROTECTED)
+            imply(scan, kind, link);
+        reached = (*links_left)-- > 0 ? trace(scan, kind, above, target, links_left) : NULL;
+    }
+    return reached;
+}
+
+/* Implies what `name` leads to, and returns that in full, or NULL. */
+static char *follow_path(struct scan *scan, enum finding_kind kind, const char *dir,
+                         const char *name)
+{
+    char *file = trace(scan, kind, dir, name, &(int){LINKS_MAX});
+    imply(scan, kind, file);
+    return file;
+}
+
 static void follow_link(struct scan *scan, enum finding_kind kind, const char *path)
 {
-    AUTO_FREE char *name = text_printf("./%s", path);
-    imply(scan, kind, "", name);
+    AUTO_FREE char *link = relative_join(scan->tree->source, path);
+    AUTO_FREE char *dir = path_parent(link);
+    AUTO_FREE char *target = read_link(link);
+    AUTO_FREE char *file = target ? follow_path(scan, kind, dir, target) : NULL;
 }
 
 /* A hook is often a link to a script among the project's files. */
@@ -52,92 +99,113 @@ static void follow_links_in(struct scan *scan, const char *dir)
     }
 }
 
-static void note_hard_links(struct scan *scan, const char *path)
+/* For a path as a git configuration has it. */
+static char *follow_value(struct scan *scan, const char *dir, const char *value)
 {
-    AUTO_ERROR struct error ignored = {0};
-    struct stat status;
-    if (!confined_stat(scan->root_fd, path, &status, &ignored) || status.st_nlink < 2)
-        return;
-    AUTO_FREE char *inode = text_printf("%ju", (uintmax_t)status.st_ino);
-    sorted_add(&scan->inodes, inode);
+    const char *home = scan->layout->home, *in_home = text_after(value, "~/");
+    if (in_home && !home)
+        return NULL;
+    AUTO_FREE char *name = in_home ? path_join(home, in_home) : text_copy(value);
+    return follow_path(scan, FOUND_PROTECTED, dir, name);
 }
 
-/* The directory in which git runs hooks, and from which a relative path to one starts. */
-static char *hook_start(const char *git_dir, const struct strlist *entries)
+static void add_file(struct strlist *files, char *file)
 {
-    const char *worktree = git_config_get(entries, "core.worktree");
-    if (worktree && *worktree != '/')
-        return relative_join(git_dir, worktree);
-    return text_equal(path_base(git_dir), GIT_DIR_NAME) ? relative_parent(git_dir)
-                                                        : text_copy(git_dir);
+    AUTO_FREE char *owned = file;
+    if (file && files->count < INCLUDES_MAX)
+        strlist_add_unique(files, file);
 }
 
-static void follow_config(struct scan *scan, const char *git_dir, const struct strlist *entries)
+/* Follows each value, whichever one git would settle on. What it includes is added to `files`. */
+static void follow_entry(struct scan *scan, const char *entry, const char *dir,
+                         const char *worktree, struct strlist *files)
 {
-    AUTO_FREE char *start = hook_start(git_dir, entries);
-    const char *hooks = git_config_get(entries, "core.hookspath");
-    const char *monitor = git_config_get(entries, "core.fsmonitor");
-    if (hooks)
-        imply(scan, FOUND_PROTECTED, start, hooks);
+    const char *monitor = text_after(entry, "core.fsmonitor\n");
+    const char *program = text_after(entry, "core.hookspath\n");
     if (monitor && strchr(monitor, '/'))
-        imply(scan, FOUND_PROTECTED, start, monitor);
+        program = monitor;
+    AUTO_FREE char *file = program ? follow_value(scan, worktree, program) : NULL;
+    if (fnmatch("include*.path\n*", entry, 0) == 0)
+        add_file(files, follow_value(scan, dir, strchr(entry, '\n') + 1));
+}
 
-    for (size_t i = 0; i < entries->count; i++) {
-        const char *entry = entries->items[i];
-        if (fnmatch("include*.path\n*", entry, 0) == 0)
-            imply(scan, FOUND_PROTECTED, git_dir, strchr(entry, '\n') + 1);
+/* `worktree` is where git runs the hooks, and so where a relative path to them starts. Git cannot
+ * obey a file that it cannot read either. */
+static void follow_repository(struct scan *scan, const struct repository *repository,
+                              const char *worktree)
+{
+    AUTO_STRLIST struct strlist files = {0};
+    add_file(&files, path_join(repository->common_dir, "config"));
+    add_file(&files, path_join(repository->git_dir, "config.worktree"));
+    for (size_t i = 0; i < ARRAY_COUNT(user_configs); i++)
+        add_file(&files, follow_value(scan, worktree, user_configs[i]));
+
+    for (size_t i = 0; i < files.count; i++) {
+        AUTO_ERROR struct error ignored = {0};
+        AUTO_FREE char *dir = path_parent(files.items[i]);
+        const struct strlist *entries = scan_config(scan, files.items[i], &ignored);
+        for (size_t j = 0; entries && j < entries->count; j++)
+            follow_entry(scan, entries->items[j], dir, worktree, &files);
     }
 }
 
-/* The working tree of a linked worktree or a submodule obeys a configuration outside it. */
-static bool follow_outer_config(struct scan *scan, struct error *error)
+static bool follow_config(struct scan *scan, const char *path, struct error *error)
 {
+    AUTO_FREE char *file = relative_join(scan->tree->source, path);
+    const struct strlist *entries = scan_config(scan, file, error);
+    if (!entries)
+        return false;
+
+    AUTO_FREE char *git_dir = path_parent(file);
+    const char *named = git_config_get(entries, "core.worktree");
+    if (!named)
+        named = text_equal(path_base(git_dir), GIT_DIR_NAME) ? ".." : ".";
     AUTO_ERROR struct error ignored = {0};
-    AUTO_REPOSITORY struct repository repository = {0};
-    AUTO_STRLIST struct strlist entries = {0};
-    if (!repository_open(&repository, scan->root_fd, scan->tree->source, "", &ignored) ||
-        path_within(repository.common_dir, scan->tree->source))
-        return true;
-    if (!tracked_read_config(scan, &repository, &entries, error))
-        return error_forgive(error, ERROR_NOT_FOUND);
-    const char *hooks = git_config_get(&entries, "core.hookspath");
-    if (hooks)
-        imply(scan, FOUND_PROTECTED, "", hooks);
+    AUTO_FREE char *worktree = path_resolve(named, git_dir, NULL, &ignored);
+    follow_repository(scan, &(struct repository){git_dir, git_dir}, worktree ? worktree : git_dir);
     return true;
 }
 
+/* The working tree of a linked worktree or a submodule obeys a configuration outside it. */
+static void follow_marker(struct scan *scan, const char *path)
+{
+    AUTO_ERROR struct error ignored = {0};
+    AUTO_REPOSITORY struct repository repository = {0};
+    AUTO_FREE char *dir = relative_parent(path);
+    AUTO_FREE char *worktree = relative_join(scan->tree->source, dir);
+    if (repository_open(&repository, scan->root_fd, scan->tree->source, dir, &ignored))
+        follow_repository(scan, &repository, worktree);
+}
+
+/* Git may track a link such as .env, but that says nothing of the file that it leads to. */
 static bool follow(struct scan *scan, const struct finding *finding, struct error *error)
 {
-    if (finding->by_default && sorted_has(&scan->tracked, finding->path))
-        return true;
+    bool is_tracked = finding->by_default && sorted_has(&scan->tracked, finding->path);
+    if (finding->kind == FOUND_CONFIG)
+        return follow_config(scan, finding->path, error);
     if (S_ISLNK(finding->type) && finding->kind <= FOUND_PROTECTED)
         follow_link(scan, finding->kind, finding->path);
-    else if (finding->kind == FOUND_HIDDEN && S_ISREG(finding->type))
-        note_hard_links(scan, finding->path);
+    else if (finding->kind == FOUND_HIDDEN && S_ISREG(finding->type) && !is_tracked)
+        twins_note(&scan->twins, scan->root_fd, finding->path);
     else if (finding->kind == FOUND_PROTECTED && S_ISDIR(finding->type))
         follow_links_in(scan, finding->path);
-    else if (finding->kind == FOUND_PROTECTED && text_equal(finding->path, GIT_DIR_NAME))
-        return follow_outer_config(scan, error);
-    if (finding->kind != FOUND_CONFIG)
-        return true;
-
-    const struct strlist *entries = scan_config(scan, finding->path, error);
-    AUTO_FREE char *git_dir = relative_parent(finding->path);
-    if (entries)
-        follow_config(scan, git_dir, entries);
-    return entries != NULL;
+    else if (finding->kind == FOUND_PROTECTED && text_equal(path_base(finding->path), GIT_DIR_NAME))
+        follow_marker(scan, finding->path);
+    return true;
 }
 
 bool implied_learn(struct scan *scan, struct error *error)
 {
-    for (size_t i = 0; i < scan->findings.count; i++) {
-        if (!follow(scan, &scan->findings.items[i], error))
+    for (size_t i = 0; i < scan->findings.count; i++)
+        if (!follow(scan, &scan->findings.items[i], error) && !scan_presses_on(scan, error))
             return false;
-        if (scan->implied.count > IMPLIED_MAX)
-            return error_set(error, ERROR_LIMIT,
-                             "more than %d hidden or protected files are links; remove some, or "
-                             "lift a directory of them with --expose",
-                             IMPLIED_MAX);
-    }
-    return true;
+    if (!scan->baseline)
+        scan->implied_at_boot = scan->implied.count;
+    if (scan->implied.count <= IMPLIED_MAX)
+        return true;
+    error_set(error, ERROR_LIMIT,
+              "more than %d hidden or protected files are links; remove some, or lift a directory "
+              "of them with --expose",
+              IMPLIED_MAX);
+    return scan_presses_on(scan, error);
 }

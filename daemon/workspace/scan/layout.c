@@ -20,6 +20,7 @@ void layout_clear(struct layout *layout)
     }
     memory_release(&layout->trees);
     memory_release(&layout->git);
+    memory_release(&layout->home);
     memory_release(&layout->scratch_dir);
     json_release(&layout->patterns);
     strlist_clear(&layout->excludes);
@@ -87,6 +88,7 @@ bool layout_save(const struct layout *layout, const char *instance_dir, struct e
     AUTO_JSON struct json *json = json_new(JSON_OBJECT);
     json_set(json, "trees", layout_trees_to_json(layout));
     json_set_string(json, "git", layout->git);
+    json_set_string(json, "home", layout->home);
     json_set_string(json, "scratchDir", layout->scratch_dir);
     if (layout->patterns)
         json_set(json, "patterns", json_copy(layout->patterns));
@@ -130,6 +132,7 @@ bool layout_load(struct layout *layout, const char *instance_dir, struct error *
     if (!layout_add_trees(layout, json_get(json, "trees")))
         return error_set(error, ERROR_INVALID, "%s is damaged", path);
     layout->git = text_copy(json_get_string(json, "git"));
+    layout->home = text_copy(json_get_string(json, "home"));
     layout->scratch_dir = text_copy(json_get_string(json, "scratchDir"));
     layout->patterns = json_take(json, "patterns");
     json_to_strings(json_get(json, "excludes"), &layout->excludes);

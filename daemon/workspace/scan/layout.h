@@ -36,6 +36,7 @@ struct layout {
     struct tree *trees; /* parents first */
     size_t tree_count;
     char *git;             /* the program; NULL when no tree needs it */
+    char *home;            /* the user's, for git's configuration; or NULL */
     char *scratch_dir;     /* for whoever scans; it is emptied first */
     struct json *patterns; /* as in specs/patterns.yaml */
     struct strlist excludes;

@@ -86,12 +86,12 @@ static bool follow_host(const struct safe_git *git, const char *instance_dir, co
 char *private_config_update(struct scan *scan, const char *instance_dir, const char *path,
                             struct error *error)
 {
-    const struct strlist *entries = scan_config(scan, path, error);
+    AUTO_FREE char *file = relative_join(scan->tree->source, path);
+    const struct strlist *entries = scan_config(scan, file, error);
     const struct safe_git *git = entries ? matcher_git(scan->matcher, error) : NULL;
     if (!git)
         return NULL;
 
-    AUTO_FREE char *file = relative_join(scan->tree->source, path);
     AUTO_FREE char *name = name_for(file);
     AUTO_STRLIST struct strlist host = {0};
     git_config_add_public(&host, entries);

@@ -7,6 +7,7 @@
 #include "daemon/workspace/scan/entries.h"
 #include "daemon/workspace/scan/sieve.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <regex.h>
@@ -99,14 +100,28 @@ void rules_free(struct rules *rules)
     memory_release(&rules);
 }
 
+/* A new string. The default patterns are in lower case, and some filesystems ignore case. */
+static char *in_lower_case(const char *path)
+{
+    char *folded = text_copy(path);
+    for (char *c = folded; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return folded;
+}
+
 bool rules_match(struct rules *rules, enum rule_list list, const char *path, mode_t type,
                  bool *matches, struct error *error)
 {
     struct pattern_list *patterns = &rules->lists[list];
+    bool is_default = list != RULES_EXCLUDED;
+    AUTO_FREE char *folded = is_default ? in_lower_case(path) : NULL;
+    path = folded ? folded : path;
     const char *name = path_base(path);
 
-    /* A link called .vscode stands for whatever tasks.json it leads to. */
-    *matches = list == RULES_PROTECTED && S_ISLNK(type) && sieve_has_parent(&patterns->sieve, name);
+    /* A link called .vscode stands for whatever tasks.json it leads to, and one called .aws for a
+     * directory. */
+    bool is_directory = S_ISDIR(type) || (is_default && S_ISLNK(type));
+    *matches = is_default && S_ISLNK(type) && sieve_has_parent(&patterns->sieve, name);
     if (*matches || !sieve_passes(&patterns->sieve, path, name))
         return true;
 
@@ -116,7 +131,7 @@ bool rules_match(struct rules *rules, enum rule_list list, const char *path, mod
             return false;
         patterns->number = number;
     }
-    return matcher_ask(rules->matcher, patterns->number, path, S_ISDIR(type), matches, error);
+    return matcher_ask(rules->matcher, patterns->number, path, is_directory, matches, error);
 }
 
 /* A file that cannot be read is taken for a secret, unless it is gone. */
@@ -141,7 +156,7 @@ bool rules_match_content(const struct rules *rules, int dir_fd, const char *name
 {
     for (size_t i = 0; i < json_count(rules->by_content); i++) {
         const struct json *rule = rules->by_content->items[i];
-        if (fnmatch(rule->key, name, 0) == 0 && file_matches(dir_fd, name, rule->text))
+        if (fnmatch(rule->key, name, FNM_CASEFOLD) == 0 && file_matches(dir_fd, name, rule->text))
             return true;
     }
     return false;

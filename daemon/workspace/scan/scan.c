@@ -59,19 +59,35 @@ static int compare_findings(const void *left, const void *right)
     return a->kind != b->kind ? (int)a->kind - (int)b->kind : a->by_default - b->by_default;
 }
 
-/* Sorts them, and drops what is found twice and what git has turned out to track. */
+static bool lies_in_any(const struct strlist *dirs, const char *path)
+{
+    for (const char *slash = path; dirs->count > 0 && (slash = strchr(slash, '/')); slash++) {
+        AUTO_FREE char *dir = text_slice(path, (size_t)(slash - path));
+        if (sorted_has(dirs, dir))
+            return true;
+    }
+    return false;
+}
+
+/* Sorts them, and drops what is found twice and what git has turned out to track. Nothing in a
+ * hidden directory is covered: pinning its parents there would bring them back into sight. */
 static void tidy_findings(struct scan *scan)
 {
     AUTO_FINDINGS struct findings all = scan->findings;
     scan->findings = (struct findings){0};
     if (all.count > 1)
         qsort(all.items, all.count, sizeof *all.items, compare_findings);
+    AUTO_STRLIST struct strlist hidden_dirs = {0};
     for (size_t i = 0; i < all.count; i++) {
         const struct finding *finding = &all.items[i];
         bool repeats = i > 0 && finding->kind == finding[-1].kind &&
                        text_equal(finding->path, finding[-1].path);
-        if (!repeats && !(finding->by_default && sorted_has(&scan->tracked, finding->path)))
-            findings_add(&scan->findings, *finding);
+        if (repeats || (finding->by_default && sorted_has(&scan->tracked, finding->path)) ||
+            (finding->kind <= FOUND_PROTECTED && lies_in_any(&hidden_dirs, finding->path)))
+            continue;
+        findings_add(&scan->findings, *finding);
+        if (finding->kind == FOUND_HIDDEN && S_ISDIR(finding->type))
+            strlist_add(&hidden_dirs, finding->path);
     }
 }
 
@@ -81,7 +97,8 @@ void scan_clear(struct scan *scan)
     findings_clear(&scan->implied);
     strlist_clear(&scan->files);
     strlist_clear(&scan->tracked);
-    strlist_clear(&scan->inodes);
+    twins_clear(&scan->twins);
+    error_clear(&scan->failure);
     strlist_clear(&scan->settled);
     strlist_clear(&scan->worktrees);
     strlist_clear(&scan->gitlinks);
@@ -104,7 +121,10 @@ bool scan_open(struct scan *scan, struct error *error)
     int root_fd = scan->rules ? scan->root_fd : fd;
     if (root_fd < 0)
         return error_errno(error, "cannot open %s", source);
-    struct rules *rules = rules_new(scan->layout, scan->tree, root_fd, scan->matcher, error);
+    /* A sweep has no use for the rules that hide, which the guest may have spoiled. */
+    const struct tree unhidden = {TREE_REPOSITORY, scan->tree->source};
+    const struct tree *tree = scan->hidden_at_boot ? &unhidden : scan->tree;
+    struct rules *rules = rules_new(scan->layout, tree, root_fd, scan->matcher, error);
     if (!rules)
         return error_wrap(error, "%s", source);
 
@@ -120,7 +140,8 @@ bool scan_open(struct scan *scan, struct error *error)
 /* How much of what a walk depends on is known. It only grows. */
 static size_t knowledge(const struct scan *scan)
 {
-    return scan->tracked.count + scan->inodes.count + scan->implied.count + scan->gitlinks.count;
+    return scan->tracked.count + scan->twins.linked_count + scan->implied.count +
+           scan->gitlinks.count;
 }
 
 /* Git enters a submodule wherever it lies, even among dependencies that no walk would search. */
@@ -133,7 +154,7 @@ static bool learn_gitlinks(struct scan *scan, struct error *error)
             continue;
         AUTO_FREE char *worktree = relative_parent(path);
         sorted_add(&scan->worktrees, worktree);
-        if (!tracked_learn_gitlinks(scan, worktree, error))
+        if (!tracked_learn_gitlinks(scan, worktree, error) && !scan_presses_on(scan, error))
             return false;
     }
     return true;
@@ -155,7 +176,8 @@ static bool search(struct scan *scan, struct error *error)
         if (!learn_gitlinks(scan, error))
             return false;
         tidy_findings(scan);
-        if (!tracked_learn(scan, &scan->findings, wary, error) || !implied_learn(scan, error))
+        if ((!scan->hidden_at_boot && !tracked_learn(scan, &scan->findings, wary, error)) ||
+            !implied_learn(scan, error))
             return false;
     } while (knowledge(scan) > known);
     return true;
@@ -205,25 +227,58 @@ bool scan_settle(struct scan *scan, struct findings *hidden, struct error *error
     return tracked_learn(scan, hidden, true, error);
 }
 
-const struct strlist *scan_config(struct scan *scan, const char *path, struct error *error)
+void scan_skipped(struct scan *scan)
 {
+    AUTO_FINDINGS struct findings searched = scan->findings;
+    scan->findings = (struct findings){0};
+    for (size_t i = 0; i < searched.count; i++)
+        if (searched.items[i].kind == FOUND_DEPENDENCIES || searched.items[i].kind == FOUND_CACHE)
+            walk_skipped(scan, searched.items[i].path);
+    tidy_findings(scan);
+}
+
+bool scan_presses_on(struct scan *scan, struct error *error)
+{
+    if (!scan->hidden_at_boot)
+        return false;
+    if (scan->failure.code == ERROR_NONE)
+        error_set(&scan->failure, error->code, "%s", error->message);
+    error_clear(error);
+    return true;
+}
+
+/* In a tree, no link is followed below its root. */
+static bool read_config(struct scan *scan, const char *file, struct strlist *entries,
+                        struct error *error)
+{
+    const struct tree *tree = layout_tree_holding(scan->layout, file);
+    AUTO_FREE char *root = tree ? text_copy(tree->source) : path_parent(file);
+    AUTO_CLOSE int root_fd = entries_open_dir(AT_FDCWD, root);
+    if (root_fd < 0)
+        return error_errno(error, "cannot open %s", root);
+    const struct safe_git *git = matcher_git(scan->matcher, error);
+    return git && git_config_read(git, root_fd, path_within(file, root), entries, error);
+}
+
+const struct strlist *scan_config(struct scan *scan, const char *file, struct error *error)
+{
+    static const struct strlist none = {0};
+    struct file_stamp stamp = file_stamp_of(file);
+    if (stamp.inode == 0)
+        return &none;
+
     struct scan_config *config = NULL;
     for (size_t i = 0; i < scan->config_count && !config; i++)
-        if (text_equal(scan->configs[i].path, path))
+        if (text_equal(scan->configs[i].path, file))
             config = &scan->configs[i];
     if (!config) {
         config = ARRAY_PUSH(scan->configs, scan->config_count);
-        config->path = text_copy(path);
+        config->path = text_copy(file);
     }
-
-    AUTO_FREE char *absolute = relative_join(scan->tree->source, path);
-    struct file_stamp stamp = file_stamp_of(absolute);
     if (file_stamp_equal(&stamp, &config->stamp))
         return &config->entries;
     strlist_clear(&config->entries);
-    const struct safe_git *git = matcher_git(scan->matcher, error);
-    if (!git || (!git_config_read(git, scan->root_fd, path, &config->entries, error) &&
-                 !error_forgive(error, ERROR_NOT_FOUND)))
+    if (!read_config(scan, file, &config->entries, error) && !error_forgive(error, ERROR_NOT_FOUND))
         return NULL;
     config->stamp = stamp;
     return &config->entries;

@@ -4,6 +4,7 @@
 
 #include "daemon/workspace/scan/ignores.h"
 #include "daemon/workspace/scan/rules.h"
+#include "daemon/workspace/scan/twins.h"
 
 /* The end of the name of a file that was moved aside, before a number. */
 #define SET_ASIDE_SUFFIX ".brig-planted-"
@@ -54,6 +55,7 @@ enum zone {
     ZONE_GIT_DIRS = 1 << 4, /* a git directory's "modules" or "worktrees" */
     ZONE_NEW = 1 << 5,      /* with ZONE_GIT: the git directory was not there at boot */
     ZONE_NEW_HOOKS = 1 << 6,
+    ZONE_REPOSITORIES = 1 << 7, /* files, among which only repositories are looked for */
 };
 
 struct scan {
@@ -68,8 +70,12 @@ struct scan {
     /* Optional: scan_add_paths of the scan at boot. With it, what is new in an old git directory
      * is planted, and so is whatever in a new one would make git run something. */
     const struct strlist *baseline;
+    /* For a sweep: the sorted paths that the boot hid. Then nothing else is, whatever the rules
+     * have become, and what goes wrong in one place is kept in `failure` and ends nothing. */
+    const struct strlist *hidden_at_boot;
     bool lists_files;
 
+    struct error failure;
     struct findings findings;
     struct strlist files;   /* with `lists_files`: the visible entries, outside git directories */
     struct strlist tracked; /* sorted: what would be hidden or passed over, did git not track it */
@@ -77,12 +83,12 @@ struct scan {
     int root_fd;
     struct rules *rules;
     struct ignores ignores;
-    struct findings implied;  /* what links and git configurations lead to */
-    struct strlist inodes;    /* sorted: of hidden files that have other names */
+    struct findings implied; /* what links and git configurations lead to */
+    size_t implied_at_boot;  /* how many of those were known before there was a baseline */
+    struct twins twins;
     struct strlist settled;   /* sorted: the paths that git's index was asked about */
     struct strlist worktrees; /* sorted: each directory that was seen to have a .git */
-    struct strlist
-        gitlinks; /* sorted: the submodules in their indexes, which are always searched */
+    struct strlist gitlinks;  /* sorted: the submodules in their indexes; always searched */
     struct scan_config *configs;
     size_t config_count;
 };
@@ -109,9 +115,16 @@ bool scan_update_index(struct scan *scan, const char *git_dir, struct error *err
 /* Moves to `tracked` the path of each of these hidden files that git has come to track. */
 bool scan_settle(struct scan *scan, struct findings *hidden, struct error *error);
 
-/* The entries of a git configuration, as read before unless it has changed. They last until the
- * next call. */
-const struct strlist *scan_config(struct scan *scan, const char *path, struct error *error);
+/* In a sweep: replaces the findings with those for the repositories in directories that were not
+ * searched, each of which is judged as new. */
+void scan_skipped(struct scan *scan);
+
+/* In a sweep, takes the error over and returns true. */
+bool scan_presses_on(struct scan *scan, struct error *error);
+
+/* The entries of the git configuration at an absolute path, as read before unless it has changed.
+ * They last until the next call. */
+const struct strlist *scan_config(struct scan *scan, const char *file, struct error *error);
 
 /* Adds the path of every finding to a list, and sorts it. */
 void scan_add_paths(const struct scan *scan, struct strlist *paths);

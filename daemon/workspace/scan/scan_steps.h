@@ -8,8 +8,9 @@ bool walk_tree(struct scan *scan, struct error *error);
 bool walk_entry(struct scan *scan, const char *dir, unsigned zone, const char *name,
                 struct error *error);
 void walk_implied(struct scan *scan);
+void walk_skipped(struct scan *scan, char *path);
 
-/* Adds to `implied` what the findings lead to, and to `inodes` their hard links. */
+/* Adds to `implied` what the findings lead to, and to `twins` those that are hidden files. */
 bool implied_learn(struct scan *scan, struct error *error);
 
 /* Asks git's index about the findings that depend on it. Sets `tracked` in those that stay hidden,
@@ -19,9 +20,3 @@ bool tracked_learn(struct scan *scan, struct findings *findings, bool wary, stru
 
 /* Adds to `gitlinks` the submodules that a working tree's index lists. */
 bool tracked_learn_gitlinks(struct scan *scan, const char *worktree, struct error *error);
-
-/* Adds a repository's configuration. ERROR_NOT_FOUND unless it lies in one of the layout's trees.
- */
-struct repository;
-bool tracked_read_config(struct scan *scan, const struct repository *repository,
-                         struct strlist *entries, struct error *error);

@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define WILDCARDS "*?"
 
 static void trim_end(char *text, const char *unwanted)
@@ -63,7 +62,7 @@ static void add_pattern(struct sieve *sieve, char *pattern)
 
 void sieve_init(struct sieve *sieve, const struct buffer *rules)
 {
-    const char *unmarked = text_after(buffer_text(rules), BYTE_ORDER_MARK);
+    const char *unmarked = text_after(buffer_text(rules), UTF8_MARK);
     AUTO_STRLIST struct strlist lines = {0};
     strlist_split(&lines, unmarked ? unmarked : buffer_text(rules), "\n");
     for (size_t i = 0; i < lines.count; i++)

@@ -4,7 +4,6 @@
  * guest has had the tree, a new claim counts only if the index has the file's very contents: then
  * whoever made it knew them already. */
 #include "common/confined.h"
-#include "common/fd.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "daemon/workspace/scan/entries.h"
@@ -40,26 +39,6 @@ static void index_clear(struct index *index)
     strlist_clear(&index->gitlinks);
     memory_release(&index->file);
     memory_release(&index->worktree);
-}
-
-bool tracked_read_config(struct scan *scan, const struct repository *repository,
-                         struct strlist *entries, struct error *error)
-{
-    AUTO_FREE char *file = path_join(repository->common_dir, "config");
-    const struct tree *tree = layout_tree_holding(scan->layout, file);
-    if (!tree)
-        return error_set(error, ERROR_NOT_FOUND, "%s is outside the project", file);
-    if (tree == scan->tree) {
-        const struct strlist *known = scan_config(scan, path_within(file, tree->source), error);
-        if (known)
-            strlist_extend(entries, known);
-        return known != NULL;
-    }
-    const struct safe_git *git = matcher_git(scan->matcher, error);
-    AUTO_CLOSE int root_fd = entries_open_dir(AT_FDCWD, tree->source);
-    if (root_fd < 0)
-        return error_errno(error, "cannot open %s", tree->source);
-    return git && git_config_read(git, root_fd, path_within(file, tree->source), entries, error);
 }
 
 static bool is_asked(const struct index *index, const char *path)
@@ -131,21 +110,23 @@ static bool read_index(struct scan *scan, const char *worktree, struct index *in
 {
     AUTO_ERROR struct error ignored = {0};
     AUTO_REPOSITORY struct repository repository = {0};
-    AUTO_STRLIST struct strlist config = {0};
     if (!repository_open(&repository, scan->root_fd, scan->tree->source, worktree, &ignored))
         return true;
     index->file = path_join(repository.git_dir, "index");
-    if (!S_ISREG(entries_type(AT_FDCWD, index->file)))
+    AUTO_FREE char *config_file = path_join(repository.common_dir, "config");
+    if (!S_ISREG(entries_type(AT_FDCWD, index->file)) ||
+        !layout_tree_holding(scan->layout, config_file))
         return true;
-    if (!tracked_read_config(scan, &repository, &config, error))
-        return error_forgive(error, ERROR_NOT_FOUND);
+    const struct strlist *config = scan_config(scan, config_file, error);
+    if (!config)
+        return false;
 
-    const char *elsewhere = git_config_get(&config, "core.worktree");
+    const char *elsewhere = git_config_get(config, "core.worktree");
     if (elsewhere)
         index->worktree = path_resolve(elsewhere, repository.git_dir, NULL, &ignored);
 
     AUTO_FREE char *dir = path_join(scan->layout->scratch_dir, "index");
-    return safe_git_init(&index->git, scan->layout->git, dir, git_config_is_sha256(&config),
+    return safe_git_init(&index->git, scan->layout->git, dir, git_config_is_sha256(config),
                          error) &&
            link_shared_indexes(index, repository.git_dir, error) &&
            list_index(index, &repository, error);
@@ -204,7 +185,7 @@ static void settle(struct scan *scan, const struct index *index, struct finding 
         return;
 
     /* Opening a directory shows only the names in it, since each file must then pass by itself. A
-     * link shows only its target, which is judged as a file of its own. */
+     * link shows only where it leads, and what is there stays hidden. */
     if (finding->kind == FOUND_HIDDEN && !finding->by_default)
         finding->tracked = true;
     else if (!wary || !S_ISREG(finding->type) || sorted_has(&scan->tree->tracked, finding->path) ||

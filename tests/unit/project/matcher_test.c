@@ -84,7 +84,7 @@ TEST(a_private_config_has_no_credential)
                 "remote.c.url\nssh://git@host/c", "remote.d.url\ngit@host:d",
                 "url.https://x:TOKEN@host/.insteadof\nhttps://host/", "credential.helper\nstore",
                 "http.https://host/.extraheader\nAuthorization: TOKEN", "github.token\nTOKEN",
-                "include.path\nsecrets", "core.bare");
+                "include.path\nsecrets", "http.proxy\nme:TOKEN@proxy:3128", "core.bare");
     git_config_add_public(&guest, &host);
     assert_entries(&guest, "remote.a.url\nhttps://host/a@b|remote.b.url\nhttps://host|"
                            "remote.c.url\nssh://git@host/c|remote.d.url\ngit@host:d|"

@@ -64,10 +64,13 @@ TEST(the_defaults_hide_secrets_and_spare_examples)
 
 TEST(some_files_are_hidden_by_their_text)
 {
-    make_project("mkdir a b; echo '//r/:_authToken=abc' > a/.npmrc; echo save-exact=true > .npmrc; "
-                 "echo '//r/:_authToken=${TOKEN}' > b/.npmrc; echo 'BEGIN CERTIFICATE' > ca.pem; "
-                 "echo 'BEGIN EC PRIVATE KEY' > key.pem");
-    assert_found(FOUND_HIDDEN, "a/.npmrc key.pem");
+    make_project(
+        "mkdir a b; echo '//r/:_authToken=abc' > a/.npmrc; echo save-exact=true > .npmrc; "
+        "echo '//r/:_authToken=${TOKEN}' > b/.npmrc; echo 'BEGIN CERTIFICATE' > ca.pem; "
+        "echo 'BEGIN EC PRIVATE KEY' > key.pem; mkdir c d; "
+        "printf '_auth\\t=\\tabc' > c/.npmrc; echo registry=https://me:abc@r/ > d/.npmrc; "
+        "echo 'npmAuthToken: abc' > a/.yarnrc.yml; echo 'npmAuthToken: \"$T\"' > .yarnrc.yml");
+    assert_found(FOUND_HIDDEN, "a/.npmrc a/.yarnrc.yml c/.npmrc d/.npmrc key.pem");
 }
 
 TEST(what_git_tracks_is_not_hidden)
@@ -122,6 +125,53 @@ TEST(other_names_of_a_hidden_file_are_hidden)
     assert_found(FOUND_HIDDEN, ".env .env.local conf/real twin");
 }
 
+TEST(a_name_that_a_hidden_file_gains_later_is_hidden)
+{
+    make_project("touch .env");
+    assert_found(FOUND_HIDDEN, ".env");
+    shell("ln .env twin");
+    assert_found(FOUND_HIDDEN, ".env twin");
+}
+
+TEST(an_editors_copy_is_hidden_if_its_file_is)
+{
+    make_project("echo 'PRIVATE KEY' > a.pem; touch .a.pem.swp '#.env#' b.key~ x.db.bak main.c~; "
+                 "touch test.key test.key.orig '~' '..swp' '.~'; git add test.key");
+    strlist_add(&layout.excludes, "*.db");
+    assert_found(FOUND_HIDDEN, "#.env# .a.pem.swp a.pem b.key~ x.db.bak");
+}
+
+TEST(the_defaults_match_in_any_case)
+{
+    make_project("mkdir .VSCode; touch Cert.PFX .VSCode/Tasks.json; echo 'PRIVATE KEY' > A.PEM");
+    assert_found(FOUND_HIDDEN, "A.PEM Cert.PFX");
+    assert_found(FOUND_PROTECTED, ".VSCode/Tasks.json .git/hooks");
+}
+
+TEST(tracking_a_link_or_a_directory_shows_nothing_behind_it)
+{
+    make_project(
+        "mkdir conf aws build; touch conf/real aws/key aws/README build/token; echo build > "
+        ".gitignore; ln -s conf/real .env; ln -s aws .aws; ln -s build/token .env.ci; "
+        "git add .env aws/README");
+    assert_found(FOUND_HIDDEN, ".aws .env.ci aws/key build/token conf/real");
+    assert_found(FOUND_DEPENDENCIES, "");
+}
+
+TEST(nothing_is_covered_inside_a_hidden_directory)
+{
+    make_project("mkdir -p vault/prod; touch vault/prod/env; ln -s vault/prod/env .env");
+    strlist_add(&layout.excludes, "vault");
+    assert_found(FOUND_HIDDEN, ".env vault");
+}
+
+TEST(gitignore_outranks_the_exclude_file)
+{
+    make_project("mkdir .git/info build dist; printf 'build\\ndist' > .git/info/exclude; "
+                 "printf '\\357\\273\\277!build' > .gitignore");
+    assert_found(FOUND_DEPENDENCIES, "dist");
+}
+
 TEST(brigignore_adds_and_cannot_lift)
 {
     make_project(
@@ -165,6 +215,57 @@ TEST(whatever_git_is_told_to_run_is_protected)
     assert_found(FOUND_PROTECTED, ".git/hooks scripts/check shared.cfg tools");
 }
 
+TEST(hooks_are_found_through_includes_worktrees_and_the_users_configuration)
+{
+    make_project(
+        "mkdir tools own; touch own/monitor; git commit -qm first --allow-empty; "
+        "git worktree add -q linked; mkdir linked/tools; "
+        "git config -f ../.gitconfig core.fsmonitor own/monitor; "
+        "git config -f a.cfg include.path '~/app/b.cfg'; "
+        "git config -f b.cfg include.path a.cfg; git config -f b.cfg core.hooksPath tools; "
+        "git config include.path ../a.cfg");
+    layout.home = text_copy(unit_dir());
+    assert_found(FOUND_PROTECTED, ".git/hooks .git/worktrees/linked/commondir a.cfg b.cfg "
+                                  "linked/.git linked/tools own/monitor tools");
+}
+
+static void boot(void)
+{
+    static struct strlist baseline;
+    assert_found(FOUND_PLANTED, "");
+    scan_add_paths(&scan, &baseline);
+    scan.baseline = &baseline;
+}
+
+TEST(the_way_from_a_hook_to_its_script_cannot_be_turned)
+{
+    make_project("touch real; ln -s real step; cd .git/hooks; ln -s ../../step a; "
+                 "ln -s ../../absent b; ln -s ../../no/dir c; ln -s d d");
+    assert_found(FOUND_PROTECTED, ".git/hooks .git/hooks/d real step");
+    boot();
+    shell("touch absent; ln -s elsewhere no");
+    assert_found(FOUND_PLANTED, "absent no");
+}
+
+TEST(a_file_that_a_new_link_or_setting_leads_to_is_not_moved_aside)
+{
+    make_project("mkdir tools; touch servers.json");
+    boot();
+    shell("ln -s servers.json .mcp.json; git config core.hooksPath tools");
+    assert_found(FOUND_PLANTED, "");
+    assert_found(FOUND_PROTECTED, ".git/hooks .mcp.json servers.json tools");
+}
+
+TEST(a_submodule_is_judged_in_a_directory_that_has_come_to_be_hidden)
+{
+    make_project("git commit -qm first --allow-empty; git clone -q . .env.old; "
+                 "git -C .env.old config alias.x y; git update-index --add .env.old");
+    boot();
+    shell("git clone -q . .env.new; git -C .env.new config alias.x y; "
+          "git update-index --add .env.new");
+    assert_found(FOUND_PLANTED, ".env.new/.git/config");
+}
+
 TEST(a_linked_settings_directory_is_protected)
 {
     make_project("mkdir editor; ln -s editor .vscode");
@@ -174,10 +275,7 @@ TEST(a_linked_settings_directory_is_protected)
 TEST(what_is_new_in_a_git_directory_is_planted)
 {
     make_project("rmdir .git/hooks; git commit -qm first --allow-empty");
-    AUTO_STRLIST struct strlist baseline = {0};
-    assert_found(FOUND_PLANTED, "");
-    scan_add_paths(&scan, &baseline);
-    scan.baseline = &baseline;
+    boot();
 
     shell("git worktree add -q ../honest; git worktree add -q ../forged; git init -q inner; "
           "mkdir .git/hooks; touch .git/config.worktree HEAD; echo ../.. > .git/commondir; "
@@ -191,10 +289,7 @@ TEST(a_new_repository_may_lead_nowhere_that_is_not_searched)
 {
     make_project(
         "git commit -qm first --allow-empty; mkdir .git/modules; ln -s x .git/modules/old");
-    AUTO_STRLIST struct strlist baseline = {0};
-    assert_found(FOUND_PLANTED, "");
-    scan_add_paths(&scan, &baseline);
-    scan.baseline = &baseline;
+    boot();
 
     shell(
         "for name in honest include moved index node_modules/split; do git clone -q . $name; done;"
