@@ -1,16 +1,22 @@
-"""The benchmark. Each row_* function of a *_rows.py file adds to one table, printed at the end."""
+"""The benchmark. Each row_* function of a *_rows.py file adds to a table, printed at the end."""
 
 import pytest
 
-from measure import Table
+from measure import Table, VerbTable
 from podman import Podman
 
-TABLE = pytest.StashKey()
+TABLE, VERB_TABLE = pytest.StashKey(), pytest.StashKey()
+TITLES = {TABLE: "medians, side by side", VERB_TABLE: "milliseconds: command / request"}
 
 
 @pytest.fixture
 def table(pytestconfig):
     return pytestconfig.stash.setdefault(TABLE, Table())
+
+
+@pytest.fixture
+def verb_table(pytestconfig):
+    return pytestconfig.stash.setdefault(VERB_TABLE, VerbTable())
 
 
 @pytest.fixture
@@ -29,6 +35,7 @@ def podman(brig):
 
 
 def pytest_terminal_summary(terminalreporter, config):
-    if TABLE in config.stash:
-        terminalreporter.section("medians, side by side")
-        terminalreporter.line("\n".join(config.stash[TABLE].lines()))
+    for key, title in TITLES.items():
+        if key in config.stash:
+            terminalreporter.section(title)
+            terminalreporter.line("\n".join(config.stash[key].lines()))

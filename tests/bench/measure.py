@@ -61,6 +61,13 @@ def _quantity(value, unit):
     return f"{value / size:.3g} {name}"
 
 
+def _markdown(headings, rows):
+    widths = [max(map(len, column)) for column in zip(headings, *rows)]
+    rule = ["-" * width for width in widths]
+    return ["| " + " | ".join(map(str.ljust, row, widths)) + " |"
+            for row in (headings, rule, *rows)]
+
+
 class Table:
     HEADINGS = ("What", "brig", "Baseline", "Result", "Target", "Verdict")
 
@@ -98,8 +105,24 @@ class Table:
                           VERDICTS[size_bytes < limit_bytes]))
 
     def lines(self):
-        """As Markdown."""
-        widths = [max(map(len, column)) for column in zip(self.HEADINGS, *self.rows)]
-        rule = ["-" * width for width in widths]
-        return ["| " + " | ".join(map(str.ljust, row, widths)) + " |"
-                for row in (self.HEADINGS, rule, *self.rows)]
+        return _markdown(self.HEADINGS, self.rows)
+
+
+class VerbTable:
+    """A column for each condition. A cell holds the command's time and then the request's."""
+
+    def __init__(self):
+        self.columns = {}
+
+    def add(self, heading, by_command, by_request):
+        self.columns[heading] = {
+            verb: " / ".join(f"{seconds * 1000:.{1 if seconds < 0.1 else 0}f}"
+                             for seconds in (by_command[verb], by_request.get(verb)) if seconds)
+            for verb in by_command}
+
+    def lines(self):
+        columns = self.columns.values()
+        verbs = dict.fromkeys(verb for column in columns for verb in column)
+        return _markdown(("Verb", *self.columns),
+                         [(f"`{verb}`", *(column.get(verb, "") for column in columns))
+                          for verb in verbs])

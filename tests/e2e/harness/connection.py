@@ -64,6 +64,12 @@ class Connection(contextlib.AbstractContextManager):
         line = self._lines.readline()
         return json.loads(line) if line else None
 
+    def receive_reply(self):
+        """Passes over the lines that come before it."""
+        while "ok" not in (line := self.receive()):
+            pass
+        return line
+
     def request(self, op, **fields):
         self.send({"op": op, **fields})
         return self.receive()
