@@ -39,8 +39,8 @@ endif()
 target_link_options(brig_static INTERFACE -static-pie)
 
 add_executable(brig-guest bridge/guest_end.c
-    guest/commands.c guest/confine.c guest/init.c guest/inodes.c guest/interfaces.c guest/links.c
-    guest/machine.c guest/main.c guest/ports.c guest/process.c)
+    guest/commands.c guest/confine.c guest/init.c guest/inodes.c guest/interfaces.c guest/job.c
+    guest/links.c guest/machine.c guest/main.c guest/ports.c guest/process.c)
 target_include_directories(brig-guest PRIVATE ${UV_INCLUDE_DIRS})
 add_executable(brig-attach attach/browser.c attach/main.c attach/relay.c attach/terminal_filter.c)
 target_link_libraries(brig-guest PRIVATE brig_static)

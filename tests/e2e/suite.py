@@ -188,6 +188,32 @@ class RelayedTerminals:
         before, after = terminal.transcript.split()
         assert before == after
 
+    def test_ctrl_z_returns_to_the_hosts_shell_and_fg_resumes(self, box):
+        script = 'echo ready-$((1 + 1)); read word; echo "got $word in $(stty size)"; exit 4'
+        terminal = box.brig.host_terminal("bash", "--norc", "-i")
+        terminal.sendline(f"brig exec {' '.join(box.address)} -- sh -c '{script}'")
+        terminal.expect_exact("ready-2")
+        terminal.sendcontrol("z")
+        terminal.expect_exact("Stopped")
+        terminal.setwinsize(40, 120)
+        terminal.sendline("echo host-$((1 + 2)); fg; exit $?")
+        terminal.expect_exact("host-3")
+        terminal.sendline("typed")
+        terminal.expect_exact("got typed in 40 120")
+        assert terminal.finish() == 4
+
+    def test_with_no_shell_to_return_to_a_suspended_command_goes_on(self, box):
+        terminal = box.terminal("sh", "-c", "trap 'echo resumed' CONT; kill -TSTP $$; exit 5")
+        assert (terminal.finish(), terminal.transcript) == (5, "resumed\r\n")
+
+    @pytest.mark.parametrize("ours, theirs", [("TERM", "TERM"), ("KILL", "HUP")])
+    def test_a_signal_to_the_client_reaches_the_command(self, box, ours, theirs):
+        terminal = box.terminal("sh", "-c", f"trap 'touch got-{theirs}; exit' {theirs}; "
+                                            "echo ready; while :; do sleep 0.1; done")
+        terminal.expect_exact("ready")
+        terminal.kill(getattr(signal, f"SIG{ours}"))
+        wait_until((box.workspace / f"got-{theirs}").exists, "the command to get its signal")
+
     def test_clipboard_reads_and_tmux_passthrough_are_dropped(self, box):
         terminal = box.terminal("printf", r"a\033]52;c;?\007b\033Ptmux;hidden\033\\c\033[1md")
         terminal.finish()

@@ -1,6 +1,7 @@
 /* brig-attach: runs one command in a sandbox, and stands in for it on the host. It relays input,
  * output, signals, the window's size and the exit status. The guest gets pipes or a terminal of its
  * own, and never a descriptor of the caller's. See attach.h for its command line. */
+#include "common/clock.h"
 #include "common/fd.h"
 #include "common/socket.h"
 #include "common/text.h"
@@ -24,6 +25,7 @@ enum {
     STATUS_FAILED = 125,
     STATUS_PENDING = -1,
     STANDARD_COUNT = 3,
+    LAST_WORDS_MS = 50, /* for what a command printed just before it was suspended */
 };
 
 static const int relayed_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH};
@@ -61,7 +63,8 @@ static bool catch_signals(struct attachment *attachment, struct error *error)
     }
     sigprocmask(SIG_BLOCK, &attachment->signals, NULL);
     signal(SIGPIPE, SIG_IGN);
-    signal(SIGTTIN, SIG_IGN); /* in the background, the terminal then reads as ended */
+    if (!attachment->terminal)
+        signal(SIGTTIN, SIG_IGN); /* in the background, the terminal then reads as ended */
 
     attachment->signal_fd = signalfd(-1, &attachment->signals, SFD_CLOEXEC);
     return attachment->signal_fd >= 0 || error_errno(error, "cannot catch signals");
@@ -121,6 +124,14 @@ static void make_raw(struct attachment *attachment)
     attachment->raw = tcsetattr(STDIN_FILENO, TCSADRAIN, &modes) == 0;
 }
 
+/* Unread input is dropped, since it may be the terminal's answers to the guest. */
+static void restore_terminal(struct attachment *attachment)
+{
+    if (attachment->raw)
+        tcsetattr(STDIN_FILENO, TCSAFLUSH, &attachment->saved_modes);
+    attachment->raw = false;
+}
+
 static bool start(struct attachment *attachment, int argc, char **argv, struct error *error)
 {
     if (argc <= ATTACH_COMMAND)
@@ -141,18 +152,34 @@ static bool start(struct attachment *attachment, int argc, char **argv, struct e
 }
 
 /* If the shim has gone, reading from it will say so. */
-static void relay_signal(const struct attachment *attachment)
+static void pass_on(const struct attachment *attachment, uint32_t signal_number)
 {
     AUTO_ERROR struct error ignored = {0};
-    struct signalfd_siginfo info;
     struct winsize window;
 
-    if (read(attachment->signal_fd, &info, sizeof info) != sizeof info)
-        return;
-    if (info.ssi_signo != SIGWINCH)
-        send_frame(attachment, FRAME_SIGNAL, &info.ssi_signo, sizeof info.ssi_signo, &ignored);
+    if (signal_number != SIGWINCH)
+        send_frame(attachment, FRAME_SIGNAL, &signal_number, sizeof signal_number, &ignored);
     else if (attachment->terminal && ioctl(STDIN_FILENO, TIOCGWINSZ, &window) == 0)
         send_frame(attachment, FRAME_RESIZE, &window, sizeof window, &ignored);
+}
+
+static void relay_signal(const struct attachment *attachment)
+{
+    struct signalfd_siginfo info;
+
+    if (read(attachment->signal_fd, &info, sizeof info) == sizeof info)
+        pass_on(attachment, info.ssi_signo);
+}
+
+/* Stops our whole job, as Ctrl-Z would have, and returns at `fg`; at once if there is no shell. */
+static void suspend(struct attachment *attachment)
+{
+    clock_sleep_ms(LAST_WORDS_MS);
+    restore_terminal(attachment);
+    kill(0, SIGTSTP);
+    make_raw(attachment);
+    pass_on(attachment, SIGWINCH);
+    pass_on(attachment, SIGCONT);
 }
 
 static bool receive(struct attachment *attachment, struct error *error)
@@ -168,6 +195,8 @@ static bool receive(struct attachment *attachment, struct error *error)
             return error_set(error, ERROR_REFUSED, "%s", text);
         if (frame.type == FRAME_LINK)
             browser_open(text);
+        if (frame.type == FRAME_SUSPENDED && attachment->terminal)
+            suspend(attachment);
         if (frame.type == FRAME_EXITED)
             frame_get(&frame, &attachment->status, sizeof attachment->status);
     }
@@ -204,10 +233,7 @@ int main(int argc, char **argv)
     fd_fill_standard();
     if (!start(&attachment, argc, argv, &error) || !await_exit(&attachment, &error))
         attachment.status = STATUS_FAILED;
-
-    /* Unread input is dropped, since it may be the terminal's answers to the guest. */
-    if (attachment.raw)
-        tcsetattr(STDIN_FILENO, TCSAFLUSH, &attachment.saved_modes);
+    restore_terminal(&attachment);
     if (error.code != ERROR_NONE)
         fprintf(stderr, "brig: %s\n", text_printable(error.message));
 

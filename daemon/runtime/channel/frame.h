@@ -36,8 +36,9 @@ enum frame_type {
 
     /* From the guest. */
     FRAME_READY,
-    FRAME_EXITED, /* a number: the command's status */
-    FRAME_LINK,   /* text: a link for the host's browser */
+    FRAME_EXITED,    /* a number: the command's status */
+    FRAME_LINK,      /* text: a link for the host's browser */
+    FRAME_SUSPENDED, /* the command has stopped for Ctrl-Z, and waits for SIGCONT */
 
     /* From the shim to brig-attach. */
     FRAME_REFUSED, /* text: why the command cannot start */

@@ -3,18 +3,17 @@
 #include "common/clock.h"
 #include "common/fd.h"
 #include "common/text.h"
+#include "daemon/runtime/guest/job.h"
 
 #include <fcntl.h>
 #include <pty.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
     STANDARD_COUNT = 3,
-    STATUS_SIGNAL_BASE = 128,
 
     /* What a command leaves behind may hold its output open. That can be a filter with a little
      * more to say, or a server that nobody means to wait for. */
@@ -25,6 +24,7 @@ struct command {
     LIST_ENTRY(command) link;
     uint32_t id;
     pid_t pid;
+    bool has_leader;
     int terminal_fd;     /* the master; -1 with pipes */
     int64_t deadline_ms; /* of its output, once it has exited */
 };
@@ -103,6 +103,7 @@ static bool start(struct commands *commands, uint32_t id, const struct frame_run
 
     struct command *command = memory_new(sizeof *command);
     *command = (struct command){.id = id, .pid = pid, .deadline_ms = DEADLINE_NEVER};
+    command->has_leader = run->terminal;
     command->terminal_fd = fd_steal(&wiring.terminal_fd);
     LIST_INSERT_HEAD(&commands->list, command, link);
     return true;
@@ -133,7 +134,11 @@ static bool on_run(struct commands *commands, const struct frame *frame)
  * its signals blocked, and gets this one in a moment. */
 static void send_signal(const struct command *command, int number)
 {
-    if (command->deadline_ms == DEADLINE_NEVER && kill(-command->pid, number) < 0)
+    if (command->deadline_ms != DEADLINE_NEVER)
+        return;
+    if (command->has_leader)
+        job_signal(command->pid, number);
+    else if (kill(-command->pid, number) < 0)
         kill(command->pid, number);
 }
 
@@ -167,20 +172,32 @@ bool commands_on_frame(struct commands *commands, const struct frame *frame)
     return true;
 }
 
-void commands_on_exit(struct commands *commands, pid_t pid, int wait_status)
+static struct command *find_running(const struct commands *commands, pid_t pid)
 {
     struct command *command = LIST_FIRST(&commands->list);
 
     while (command && (command->pid != pid || command->deadline_ms != DEADLINE_NEVER))
         command = LIST_NEXT(command, link);
+    return command;
+}
+
+void commands_on_suspend(const struct commands *commands, pid_t leader)
+{
+    const struct command *command = find_running(commands, leader);
+
+    if (command)
+        channel_send(commands->channel, FRAME_SUSPENDED, command->id, NULL, 0);
+}
+
+void commands_on_exit(struct commands *commands, pid_t pid, int wait_status)
+{
+    struct command *command = find_running(commands, pid);
+
     if (!command)
         return;
-
     command->deadline_ms = clock_now_ms() + LINGER_MS;
     fd_close(&command->terminal_fd);
-    channel_send_number(commands->channel, FRAME_EXITED, command->id,
-                        WIFEXITED(wait_status) ? WEXITSTATUS(wait_status)
-                                               : STATUS_SIGNAL_BASE + WTERMSIG(wait_status));
+    channel_send_number(commands->channel, FRAME_EXITED, command->id, job_exit_status(wait_status));
 }
 
 int64_t commands_expire(struct commands *commands)

@@ -15,6 +15,9 @@ struct commands {
 /* Serves FRAME_RUN, FRAME_SIGNAL, FRAME_RESIZE and FRAME_HANG_UP. */
 bool commands_on_frame(struct commands *commands, const struct frame *frame);
 
+/* Takes the sender of a JOB_SIGNAL. */
+void commands_on_suspend(const struct commands *commands, pid_t leader);
+
 /* Takes a status from waitpid, for any process. */
 void commands_on_exit(struct commands *commands, pid_t pid, int wait_status);
 

@@ -5,11 +5,11 @@
 #include "daemon/runtime/bridge/guest_end.h"
 #include "daemon/runtime/guest/commands.h"
 #include "daemon/runtime/guest/inodes.h"
+#include "daemon/runtime/guest/job.h"
 #include "daemon/runtime/guest/links.h"
 #include "daemon/runtime/guest/machine.h"
 #include "daemon/runtime/guest/ports.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -97,15 +97,24 @@ static bool on_frame(void *context, const struct frame *frame)
 /* Returns whether any child is left. */
 static bool reap(struct init *init)
 {
-    struct signalfd_siginfo info;
     int status;
     pid_t pid;
 
-    while (read(init->signal_fd, &info, sizeof info) < 0 && errno == EINTR)
-        continue;
     while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
         commands_on_exit(&init->commands, pid, status);
     return pid == 0;
+}
+
+static void on_signal(struct init *init)
+{
+    struct signalfd_siginfo info;
+
+    if (read(init->signal_fd, &info, sizeof info) != sizeof info)
+        return;
+    if (info.ssi_signo == SIGCHLD)
+        reap(init);
+    else
+        commands_on_suspend(&init->commands, (pid_t)info.ssi_pid);
 }
 
 static int64_t earlier(int64_t a_ms, int64_t b_ms)
@@ -132,7 +141,7 @@ static bool serve(struct init *init, struct error *error)
         if (inputs[0].revents && !channel_dispatch(init->channel, error))
             return error_forgive(error, ERROR_UNAVAILABLE);
         if (inputs[1].revents)
-            reap(init);
+            on_signal(init);
         if (inputs[2].revents)
             links_relay(&init->links, init->channel);
         if (inputs[3].revents)
@@ -162,6 +171,7 @@ bool init_run(int channel_fd, bool in_machine, struct error *error)
     signal(SIGPIPE, SIG_IGN);
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
+    sigaddset(&signals, JOB_SIGNAL);
     sigprocmask(SIG_SETMASK, &signals, NULL);
     init.signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
     if (init.signal_fd < 0)

@@ -2,6 +2,7 @@
 
 #include "common/env.h"
 #include "common/text.h"
+#include "daemon/runtime/guest/job.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -70,14 +71,14 @@ static void provide_locales(const struct strlist *env)
     }
 }
 
-static bool take_stdio(const int stdio[3], bool terminal, uid_t user)
+static bool start_session(const int stdio[3], bool terminal, uid_t user)
 {
     for (int fd = 0; fd < 3; fd++) {
         /* The user must own them to open them again, as /dev/stdout. */
         if (dup2(stdio[fd], fd) < 0 || fchown(fd, user, (gid_t)-1) < 0)
             return false;
     }
-    return setsid() >= 0 && (!terminal || ioctl(STDIN_FILENO, TIOCSCTTY, 0) == 0);
+    return setsid() >= 0 && (!terminal || (ioctl(STDIN_FILENO, TIOCSCTTY, 0) == 0 && job_start()));
 }
 
 /* When memory runs out, a command should go before init does. */
@@ -113,7 +114,7 @@ static _Noreturn void become_command(const struct process_defaults *defaults,
     struct strlist env = {0};
     sigset_t none;
 
-    if (!take_stdio(stdio, run->terminal, user))
+    if (!start_session(stdio, run->terminal, user))
         fail(PROCESS_NOT_STARTED, "cannot start a session", strerror(errno));
     make_env(defaults, run, strings, &env);
     provide_locales(&env);

@@ -19,6 +19,7 @@ struct process_defaults {
 };
 
 /* `strings` are those of FRAME_RUN. A process that cannot become the command says why on its own
- * stderr, and exits with one of the statuses above. */
+ * stderr, and exits with one of the statuses above. With a terminal, the id is its leader's
+ * (job.h). */
 pid_t process_start(const struct process_defaults *defaults, const struct frame_run *run,
                     const struct strlist *strings, const int stdio[3], struct error *error);

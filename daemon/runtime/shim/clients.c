@@ -184,20 +184,37 @@ void clients_add(struct shim *shim, int fd)
     LIST_INSERT_HEAD(&shim->clients.list, client, link);
 }
 
+/* NULL if its client has gone. */
+static struct client *find_running(const struct shim *shim, uint32_t id)
+{
+    struct client *client = LIST_FIRST(&shim->clients.list);
+
+    while (client && (client->state != CLIENT_RUNNING || client->id != id))
+        client = LIST_NEXT(client, link);
+    return client;
+}
+
 bool clients_on_exit(struct shim *shim, const struct frame *frame)
 {
+    struct client *client = find_running(shim, frame->id);
     uint32_t status;
 
     if (!frame_get(frame, &status, sizeof status) || status > EXIT_STATUS_MAX)
         return false;
-    for (struct client *client = LIST_FIRST(&shim->clients.list); client;
-         client = LIST_NEXT(client, link)) {
-        if (client->state == CLIENT_RUNNING && client->id == frame->id) {
-            end_command(client, status);
-            tell(client, FRAME_EXITED, &status, sizeof status);
-        }
+    if (client) {
+        end_command(client, status);
+        tell(client, FRAME_EXITED, &status, sizeof status);
     }
     return true;
+}
+
+bool clients_on_suspend(struct shim *shim, const struct frame *frame)
+{
+    const struct client *client = find_running(shim, frame->id);
+
+    if (client)
+        tell(client, FRAME_SUSPENDED, NULL, 0);
+    return frame->length == 0;
 }
 
 bool clients_on_link(struct shim *shim, const struct frame *frame)

@@ -15,6 +15,7 @@ struct clients {
 /* Takes over a connection. */
 void clients_add(struct shim *shim, int fd);
 
-/* Serve FRAME_EXITED and FRAME_LINK from the guest. They return false for a malformed frame. */
+/* Each serves a frame from the guest, and returns false if it is malformed. */
 bool clients_on_exit(struct shim *shim, const struct frame *frame);
+bool clients_on_suspend(struct shim *shim, const struct frame *frame);
 bool clients_on_link(struct shim *shim, const struct frame *frame);

@@ -27,6 +27,8 @@ static bool on_frame(void *context, const struct frame *frame)
         return true;
     case FRAME_EXITED:
         return clients_on_exit(shim, frame);
+    case FRAME_SUSPENDED:
+        return clients_on_suspend(shim, frame);
     case FRAME_BRIDGE:
         return bridge_on_frame(shim, frame);
     case FRAME_LINK:
