@@ -1,10 +1,10 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 project(brig VERSION 0.1.0 LANGUAGES C)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
 endif()
-option(BRIG_TESTS "Build the unit tests" OFF)
+option(BRIG_TESTS "Build the tests, and make warnings errors" OFF)
 option(BRIG_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 include(GNUInstallDirs)
@@ -20,9 +20,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(BRIG_HELPER_DIR ${CMAKE_INSTALL_LIBEXECDIR}/brig)
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(_GNU_SOURCE _DARWIN_C_SOURCE)
+# A newer compiler's new warning must not stop someone who only wants to use brig.
 add_compile_options(
-    -Wall -Wextra -Werror -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
-    -Wwrite-strings -Wundef -Wno-missing-field-initializers
+    -Wall -Wextra $<$<BOOL:${BRIG_TESTS}>:-Werror> -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes
+    -Wmissing-prototypes -Wwrite-strings -Wundef -Wno-missing-field-initializers
     -fstack-protector-strong -ffunction-sections -fdata-sections)
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
@@ -45,13 +46,9 @@ pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto)
 pkg_check_modules(UV REQUIRED IMPORTED_TARGET libuv)
 pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
 
-# Adds those of the named folders that have a build file.
 function(brig_add_folders)
     foreach(folder ${ARGN})
-        file(GLOB present CONFIGURE_DEPENDS ${folder}/CMakeLists.txt)
-        if(present)
-            add_subdirectory(${folder})
-        endif()
+        add_subdirectory(${folder})
     endforeach()
 endfunction()
 
