@@ -35,13 +35,15 @@ set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "${images}, ${vm}")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cosign, gnome-keyring")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${packaging}/postinst ${packaging}/prerm)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_PRE_BUILD_SCRIPTS ${packaging}/debian.cmake)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The brig authors")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "sandbox for coding agents")
 set(CPACK_PACKAGE_DESCRIPTION
-    "Runs a coding agent in a microVM or a container that sees one directory of the host.")
+    "Runs a coding agent in a microVM or a rootless container that sees one\ndirectory of the host.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
 # By way of DESTDIR, so that the paths in the unit and the profile are the final ones.
