@@ -9,8 +9,7 @@
 #include <strings.h>
 
 enum {
-    TEXT_LENGTH_MAX = 16 * 1024,
-    LIST_ENTRIES_MAX = 4096
+    TEXT_LENGTH_MAX = 16 * 1024
 };
 
 void setting_value_clear(struct setting_value *value)
@@ -80,8 +79,8 @@ static bool add_entry(struct setting_value *value, const struct setting *setting
     } else if (*text) {
         strlist_add(&value->list, text);
     }
-    return value->list.count <= LIST_ENTRIES_MAX ||
-           error_set(error, ERROR_LIMIT, "it has more than %d entries", LIST_ENTRIES_MAX);
+    return value->list.count <= SETTING_ENTRIES_MAX ||
+           error_set(error, ERROR_LIMIT, "it has more than %d entries", SETTING_ENTRIES_MAX);
 }
 
 static bool parse_list(struct setting_value *value, const struct setting *setting,

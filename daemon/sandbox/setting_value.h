@@ -3,6 +3,10 @@
 
 #include "daemon/sandbox/settings.h"
 
+enum {
+    SETTING_ENTRIES_MAX = 4096 /* of a list */
+};
+
 /* Where a relative path starts. Either may be NULL. */
 struct path_origin {
     const char *dir;

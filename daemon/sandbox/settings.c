@@ -181,7 +181,11 @@ static bool offer_value(struct settings *settings, enum setting_id id, const str
     bool is_choice = (setting->traits & SETTING_REMEMBERED) && source >= SOURCE_REMEMBERED;
     if (setting->traits & SETTING_ADDITIVE) {
         add_to(held, &offer, is_choice);
-        return true;
+        return json_count(held->choice) <= SETTING_ENTRIES_MAX ||
+               error_set(error, ERROR_LIMIT,
+                         "with those asked for now, the sandbox would remember more than %d "
+                         "entries; `brig rm` makes it forget",
+                         SETTING_ENTRIES_MAX);
     }
     /* A choice that a stricter file overrules is still remembered, for when that file changes. */
     if (is_choice && source >= held->source) {

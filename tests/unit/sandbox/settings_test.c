@@ -1,5 +1,5 @@
 #include "daemon/profile/yaml.h"
-#include "daemon/sandbox/settings.h"
+#include "daemon/sandbox/setting_value.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>
@@ -84,6 +84,22 @@ TEST(a_profile_s_variable_beats_the_general_one)
     ck_assert(settings_on(&settings, SETTING_SKILLS));
     ASSERT_FAILS(settings_apply_variables(&settings, &env, "codex", NULL, &error), error,
                  ERROR_INVALID, "BRIG_CODEX_CPUS: \"x\" is not a whole number");
+}
+
+TEST(a_list_cannot_grow_past_what_can_be_read_back)
+{
+    AUTO_BUFFER struct buffer full = {0};
+    buffer_add_text(&full, "exclude:\n");
+    for (int i = 0; i < SETTING_ENTRIES_MAX; i++)
+        buffer_printf(&full, "- file%d\n", i);
+
+    AUTO_ERROR struct error error = {0};
+    AUTO_SETTINGS struct settings settings;
+    settings_init(&settings);
+    give(&settings, SOURCE_REMEMBERED, full.data);
+    give(&settings, SOURCE_FLAG, "exclude: file0");
+    ASSERT_FAILS(apply(&settings, SOURCE_FLAG, "exclude: more", &error), error, ERROR_LIMIT,
+                 "brig rm");
 }
 
 TEST(a_bad_entry_is_named_with_its_line)
