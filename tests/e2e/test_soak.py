@@ -15,16 +15,21 @@ import pytest
 
 from harness import Network, processes, wait_until
 
-OPERATIONS = int(os.environ.get("BRIG_SOAK_OPERATIONS", 400))
+OPERATIONS = int(os.environ.get("BRIG_SOAK_OPERATIONS", 250))
 SEED = int(os.environ.get("BRIG_SOAK_SEED", 1))
 OPERATIONS_PER_KILL = 25
+KILL_ATTEMPTS = 500
 CLIENTS = 4
 MEMORY_GROWTH_MAX = 1024 * 1024
-VICTIMS = ["brigd", "brig-shim", "brig-guest", "brig", "brig-attach"]
+VICTIMS = ["brigd", "brig-shim", "brig-guest", "brig", "brig-attach", "qemu"]
 
 # The process's id keeps these apart from any other run's in the host's cgroups.
 CONTAINERS = [f"{letter}{os.getpid()}" for letter in "abcd"]
 VM = f"v{os.getpid()}"
+
+
+def isolation_of(name):
+    return ["--isolation", "vm" if name == VM else "container"]
 
 
 class Soak:
@@ -32,7 +37,7 @@ class Soak:
         self.brig = brig
         self.written = collections.defaultdict(set)
         self.successes = collections.Counter()
-        self.kills = 0
+        self.kills = collections.Counter()
 
     def run(self, *args):
         """Whether it succeeded. A kill may fail it, but nothing may crash it."""
@@ -48,40 +53,45 @@ class Soak:
         return ["debian", "--name", name]
 
     def write(self, name, token, *flags):
-        isolation = "vm" if name == VM else "container"
-        if self.run("exec", *self.address(name), "--isolation", isolation, *flags,
+        if self.run("exec", *self.address(name), *isolation_of(name), *flags,
                     "--", "sh", "-c", f"echo {token} >{token}"):
             self.written[name].add(token)
             return True
         return False
 
-    def kill(self, chance):
-        time.sleep(chance.uniform(0, 0.02))
-        running = collections.defaultdict(list)
-        for pid in self.brig.processes():
-            name = processes.name(pid)
-            if name in VICTIMS or name.startswith("qemu"):
-                running[name].append(pid)
-        if running:
-            processes.send_signal([chance.choice(running[chance.choice(sorted(running))])],
-                                  signal.SIGKILL)
-            self.kills += 1
+    def kill(self, victim, chance):
+        """At a random moment in the life of a process of that kind, which is started for the
+        purpose if the other clients have none running."""
+        name = VM if victim == "qemu" else chance.choice(CONTAINERS)
+        for _ in range(KILL_ATTEMPTS):
+            client = self.brig.spawn("exec", *self.address(name), *isolation_of(name),
+                                     "--", "sleep", "0.2")
+            time.sleep(chance.uniform(0, 3 if name == VM else 0.05))
+            pids = [pid for pid in self.brig.processes()
+                    if processes.name(pid).partition("-system")[0] == victim]
+            processes.send_signal(chance.sample(pids, min(1, len(pids))), signal.SIGKILL)
+            client.communicate()
+            if pids:
+                self.kills[victim] += 1
+                return
+        pytest.fail(f"never saw a process named {victim}")
 
     def step(self, number):
         chance = random.Random(f"{SEED}:{number}")
         name = VM if chance.random() < 0.02 else chance.choice(CONTAINERS)
         address, token = self.address(name), f"file{number}"
         if number % OPERATIONS_PER_KILL == 0:
-            self.kill(chance)
+            self.kill(VICTIMS[number // OPERATIONS_PER_KILL % len(VICTIMS)], chance)
         chance.choice([
-            *[lambda: self.write(name, token)] * 6,
+            *[lambda: self.write(name, token)] * 7,
             lambda: self.write(name, token, "--memory", chance.choice(["256", "512"])),
             lambda: self.write(name, token, "--network", chance.choice(["offline", "shared"])),
+            lambda: self.run("net", "deny", *address, f"{token}.test"),
             lambda: self.run("stop", *address),
             lambda: self.run("rm", *address),
             lambda: self.run("info", *address),
             lambda: self.run("ls"),
-            lambda: self.run("log", *address),
+            lambda: self.run("log", *address, "--tail", "10"),
         ])()
 
     def perform(self, numbers):
@@ -100,8 +110,9 @@ def test_nothing_is_lost_or_left_after_random_kills(make_brig, user):
     brig = make_brig(user=user, env={"BRIG_READY_TIMEOUT": 120})
     brig.prepare("debian")
     soak = Soak(brig)
-    soak.perform(range(OPERATIONS // 2))
-    assert soak.kills and all(soak.successes[verb] for verb in ("exec", "stop", "rm", "ls"))
+    soak.perform(range(OPERATIONS))
+    print(f"kills: {soak.kills}\nsuccesses: {soak.successes}")
+    assert all(soak.successes[verb] for verb in ("exec", "stop", "rm", "ls"))
 
     def inventory_is_right():
         running = [session for session in brig.json("ls")["sessions"] if session["running"]]
@@ -119,6 +130,8 @@ def test_nothing_is_lost_or_left_after_random_kills(make_brig, user):
     wait_until(lambda: brig.processes() == brig.processes("brigd"), "only the daemon to be left")
     assert list((brig.state_dir / "sandboxes").iterdir()) == []
     assert cgroups_of([*CONTAINERS, VM]) == []
+    daemon = brig.daemon_pid()
+    assert [path for path in processes.open_files(daemon) if "/sandboxes/" in path] == []
 
 
 def anonymous_bytes(pid):
@@ -143,8 +156,9 @@ def test_the_daemon_does_not_grow(brig):
         return len(processes.open_files(pid)), anonymous_bytes(pid)
 
     descriptors, memory = cycle(20)
-    later_memory = cycle(OPERATIONS // 10)[1]
+    later_memory = cycle(OPERATIONS // 7)[1]
     wait_until(lambda: len(processes.open_files(pid)) <= descriptors, "descriptors to close")
+    print(f"brigd's anonymous memory went from {memory} to {later_memory} bytes")
     assert later_memory - memory < MEMORY_GROWTH_MAX
 
 
