@@ -15,6 +15,22 @@ from engines import SMALL_IMAGE, Docker, Podman
 from harness import ModelApi, Server, processes, wait_until
 from harness.model import FINAL_WORDS
 
+CAP_FSETID, CAP_SETFCAP = 4, 31
+
+# Makes and installs a package that asks for the bits in both of the usual ways. Prints its files'
+# modes, and the priority that keeps sudo from being replaced.
+INSTALL_PACKAGE = r"""
+cd "$(mktemp -d)"; mkdir -p usr/bin; cp /bin/true usr/bin/first; cp /bin/true usr/bin/second
+printf '%s\n' 'Package: special' 'Version: 1' 'Architecture: all' 'Description: test' >control
+printf '%s\n' '#!/bin/sh -e' 'chmod 2755 /usr/bin/second' first >postinst; chmod 755 postinst
+tar -cf control.tar ./control ./postinst
+tar -cf data.tar --exclude first ./usr; tar -rf data.tar --mode 4755 ./usr/bin/first
+echo 2.0 >debian-binary; ar rc special.deb debian-binary control.tar data.tar
+sudo apt-get install -y ./special.deb >&2
+stat -c %a /usr/bin/first /usr/bin/second
+apt-cache policy sudo | awk '$1 == "***" { print $3 }'
+"""
+
 
 @pytest.fixture(scope="module")
 def docker(installation):
@@ -51,7 +67,7 @@ def brig(engine):
         yield brig
 
 
-class TestSharedSuite(suite.Streams, suite.Terminals, suite.Persistence):
+class TestSharedSuite(suite.Streams, suite.Terminals, suite.Persistence, suite.Workspace):
     """On the image that the claude-code recipe builds."""
 
     @pytest.fixture(scope="class")
@@ -80,12 +96,14 @@ class TestSharedSuite(suite.Streams, suite.Terminals, suite.Persistence):
         assert FINAL_WORDS in result.stdout
         assert (box.workspace / "proof").read_text() == "made by the agent\n"
 
-    def test_the_agent_is_ordinary_and_what_sudo_left_is_handed_over(self, box):
-        assert box.sh("id -un; sudo id -u; sudo mkdir -m 700 by-root 2>&1") == "claude\n0"
-        left = box.workspace / "by-root"
-        assert left.stat().st_uid != box.brig.user.uid
-        box("stop")
-        assert left.stat().st_uid == box.brig.user.uid
+    def test_the_agent_is_ordinary_and_its_root_has_few_powers(self, box):
+        assert box.sh("id -un; sudo id -u") == "claude\n0"
+        held = int(box.sh("sudo grep CapEff /proc/self/status").split()[1], 16)
+        assert not [number for number in (CAP_FSETID, CAP_SETFCAP) if held & 1 << number]
+        assert "unshare failed" in box.exec("sudo", "unshare", "--user", "true", status=1).stderr
+
+    def test_a_package_with_setuid_files_can_be_installed(self, box):
+        assert box.sh(INSTALL_PACKAGE).split() == ["755", "755", "1001"]
 
 
 def test_volumes_and_credentials_leave_no_secret_with_the_engine(engine, brig):

@@ -7,16 +7,22 @@
 
 #include "common/clock.h"
 #include "common/digest.h"
+#include "common/file.h"
+#include "common/path.h"
 #include "common/text.h"
 #include "daemon/driver/engine/container.h"
 #include "daemon/driver/engine/images.h"
 #include "daemon/driver/engine/network.h"
 #include "daemon/driver/engine/run_words.h"
+#include "daemon/driver/engine/seccomp.h"
 #include "daemon/driver/external/ability.h"
 #include "daemon/driver/external/assets.h"
 #include "daemon/image/image.h"
 
+#include <fcntl.h>
 #include <string.h>
+
+#define SECCOMP_FILE "seccomp.json"
 
 struct boot {
     const struct dialect *dialect;
@@ -27,6 +33,7 @@ struct boot {
     struct engine_fit fit;
     struct mounts mounts;
     struct network network;
+    struct buffer seccomp; /* empty for a VM */
     struct strlist options;
     struct strlist command;
     int64_t started_ms;
@@ -37,6 +44,7 @@ static void boot_clear(struct boot *boot)
     tool_close(&boot->tool);
     mounts_clear(&boot->mounts);
     network_clear(&boot->network);
+    buffer_clear(&boot->seccomp);
     strlist_clear(&boot->options);
     strlist_clear(&boot->command);
 }
@@ -94,10 +102,19 @@ static bool add_boot_assets(struct boot *boot, struct error *error)
     return dir && assets_annotate(dir, &boot->options, error);
 }
 
+static bool save_seccomp(struct boot *boot, const char *path, struct error *error)
+{
+    seccomp_write_profile(&boot->seccomp);
+    return file_replace(AT_FDCWD, path, &boot->seccomp, 0600, FILE_VOLATILE, error);
+}
+
 static bool describe_container(struct boot *boot, struct error *error)
 {
     const struct instance *instance = boot->tool.instance;
-    if (!mounts_prepare(&boot->mounts, instance, boot->plan, error) ||
+    AUTO_FREE char *seccomp =
+        boot->fit.abilities & CAN_VM ? NULL : path_join(instance->dir, SECCOMP_FILE);
+    if ((seccomp && !save_seccomp(boot, seccomp, error)) ||
+        !mounts_prepare(&boot->mounts, instance, boot->plan, error) ||
         !network_ensure(&boot->network, &boot->tool, boot->dialect, boot->plan->network.mode,
                         error))
         return false;
@@ -111,6 +128,7 @@ static bool describe_container(struct boot *boot, struct error *error)
         .mark = mark,
         .image = json_get_string(boot->tool.record, "image"),
         .network = boot->network.name,
+        .seccomp = seccomp,
     };
     run_words_command(&request, &boot->command);
     return run_words_options(&request, &boot->options, error) && add_boot_assets(boot, error);
@@ -121,6 +139,7 @@ static struct digest shape_of(const struct boot *boot)
 {
     AUTO_BUFFER struct buffer text = {0};
     buffer_add_text(&text, boot->network.id ? boot->network.id : "");
+    buffer_add_text(&text, buffer_text(&boot->seccomp));
     const struct strlist *lists[] = {&boot->options, &boot->command};
     for (size_t i = 0; i < ARRAY_COUNT(lists); i++) {
         for (size_t j = 0; j < lists[i]->count; j++)
@@ -129,8 +148,7 @@ static struct digest shape_of(const struct boot *boot)
     return digest_of(text.data, text.length);
 }
 
-/* The snapshot outlasts a failure here, so a port that is taken costs nothing that was installed.
- */
+/* The snapshot outlasts a failure here, so a taken port costs nothing that was installed. */
 static bool replace_container(struct boot *boot, const char *shape, struct error *error)
 {
     struct tool *tool = &boot->tool;
@@ -181,7 +199,8 @@ static bool set_guest_up(struct boot *boot, struct error *error)
     struct tool *tool = &boot->tool;
     struct json *state = NULL;
     if (!(boot->fit.abilities & CAN_VM) || guest_wait(tool, error))
-        state = guest_set_up(tool, boot->plan, &boot->mounts, boot->fit.user, error);
+        state = guest_set_up(tool, boot->plan, &boot->mounts, boot->fit.user,
+                             boot->seccomp.length > 0 ? seccomp_guest_script : "", error);
     if (state && tool_record_boot(tool, state, boot->started_ms, error))
         return true;
 

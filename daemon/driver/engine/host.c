@@ -123,7 +123,7 @@ struct engine_fit engine_host_fit(const struct engine_host *host, const struct d
     fit.abilities |= in_vm ? CAN_VM | ALL_LIMITS : CAN_MASK | host->cgroups;
     if (fit.user.uid != 0)
         fit.abilities |= in_vm ? CAN_AVOID_ROOT : CAN_AVOID_ROOT | CAN_LOCK_ROOT;
-    if (host->rootless)
+    if (host->rootless || !in_vm)
         fit.abilities |= CAN_CONFINE_ROOT;
     if (!dialect->hides_status)
         fit.abilities |= CAN_PASS_STATUS;

@@ -54,6 +54,13 @@ static void add_identity(const struct run_request *request, struct strlist *word
     }
     if (!request->plan->sudo)
         STRLIST_ADD(words, "--security-opt", "no-new-privileges");
+    if (!request->seccomp)
+        return;
+
+    /* A file with capabilities is as good as a setuid one, and with FSETID a program that is setuid
+     * already would stay so when it is overwritten. */
+    STRLIST_ADD(words, "--cap-drop", "SETFCAP", "--cap-drop", "FSETID", "--security-opt");
+    strlist_printf(words, "seccomp=%s", request->seccomp);
 }
 
 static void add_network(const struct run_request *request, struct strlist *words)

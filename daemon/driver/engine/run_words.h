@@ -11,6 +11,7 @@ struct run_request {
     const char *mark;
     const char *image;
     const char *network; /* NULL for none */
+    const char *seccomp; /* the path of the profile; likewise */
 };
 
 /* Pure: the words up to the image, and those after it. No value of a variable is among them, since

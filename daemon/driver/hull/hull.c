@@ -103,7 +103,7 @@ static bool set_guest_up(struct tool *tool, const struct plan *plan, const struc
 
     /* With the user's own ids, the shared files are the agent's however hull shows their owner. */
     struct guest_ids user = plan->run_as_root ? (struct guest_ids){0} : guest_ids_of_caller();
-    struct json *boot = guest_set_up(tool, plan, mounts, user, error);
+    struct json *boot = guest_set_up(tool, plan, mounts, user, "", error);
     return boot && tool_record_boot(tool, boot, started_ms, error);
 }
 
