@@ -2,32 +2,12 @@
 
 import contextlib
 
+from engines import podman_settings
 from harness import need_program
 from measure import command
 
 # Smaller than brig's Debian image, and with static programs, which can only favour the baseline.
 IMAGE = "localhost/baseline"
-
-CONTAINERS_CONF = """
-[containers]
-default_ulimits = []
-[engine]
-runtime = "runc"
-cgroup_manager = "cgroupfs"
-events_logger = "file"
-tmp_dir = "{root}/tmp"
-[network]
-network_config_dir = "{root}/networks"
-"""
-
-STORAGE_CONF = """
-[storage]
-driver = "overlay"
-graphroot = "{root}/graph"
-runroot = "{root}/run"
-[storage.options.overlay]
-skip_mount_home = "true"
-"""
 
 
 class Podman(contextlib.AbstractContextManager):
@@ -35,11 +15,8 @@ class Podman(contextlib.AbstractContextManager):
         self._brig = brig
         self._program = need_program("podman")
         root = brig.mkdir("podman")
-        self.env = {
-            "CONTAINERS_CONF": brig.write(root / "engine.conf", CONTAINERS_CONF.format(root=root)),
-            "CONTAINERS_STORAGE_CONF":
-                brig.write(root / "storage.conf", STORAGE_CONF.format(root=root)),
-        }
+        self._stack = contextlib.ExitStack()
+        self.env = self._stack.enter_context(podman_settings(root, brig.mkdir(root / "run")))
         programs = brig.mkdir(root / "image/bin")
         brig.host("cp", need_program("busybox"), programs)
         for name in "dd", "sleep", "true":
@@ -47,7 +24,8 @@ class Podman(contextlib.AbstractContextManager):
         self("import", "-", IMAGE, input=brig.host("tar", "-cC", programs.parent, ".").raw)
 
     def __exit__(self, *_):
-        self("rm", "--all", "--force", "--time", "0")
+        with self._stack:
+            self("rm", "--all", "--force", "--time", "0")
 
     def __call__(self, *args, **how):
         return self._brig.host(self._program, *args, env=self.env, **how)

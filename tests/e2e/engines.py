@@ -3,14 +3,12 @@ route out."""
 
 import contextlib
 import json
-import os
 import shutil
-import signal
 import subprocess
 import tempfile
 from pathlib import Path
 
-from harness import Brig, Namespace, Network, need_program, processes, wait_until
+from harness import Brig, Namespace, Network, need_program, wait_until
 
 FAKES = Path(__file__).resolve().parents[1] / "fakes"
 SMALL_IMAGE = "localhost/small:1"
@@ -22,6 +20,7 @@ default_ulimits = []
 runtime = "runc"
 cgroup_manager = "cgroupfs"
 events_logger = "file"
+tmp_dir = "{run}/libpod/tmp"
 [network]
 network_config_dir = "{root}/networks"
 """
@@ -31,8 +30,16 @@ STORAGE_CONF = """
 driver = "overlay"
 graphroot = "{root}/graph"
 rootless_storage_path = "{root}/graph"
-runroot = "/run/engine/storage"
+runroot = "{run}"
+[storage.options.overlay]
+skip_mount_home = "true"
 """
+
+PODMAN_FILES = {"CONTAINERS_CONF": CONTAINERS_CONF, "CONTAINERS_STORAGE_CONF": STORAGE_CONF}
+
+# Rootless podman leaves a process to hold its namespaces. This ends it when its own input ends, so
+# that not even a killed test run leaves it behind.
+END_PAUSE_PROCESS = 'cat; [ ! -e "$0" ] || kill -KILL "$(cat "$0")"'
 
 # The claude-code profile's volumes and credentials, on an image that loads in a moment.
 SMALL_PROFILE = """
@@ -63,6 +70,19 @@ def small_root(directory):
     for name in set(subprocess.check_output([busybox, "--list"], text=True).split()) - {"busybox"}:
         (root / "bin" / name).symlink_to("busybox")
     return Path(shutil.make_archive(str(root), "tar", root))
+
+
+@contextlib.contextmanager
+def podman_settings(store, run, prefix=()):
+    """The variables that keep a podman's images in `store` and its running state in `run`. `prefix`
+    runs a command on its host."""
+    env = {"XDG_RUNTIME_DIR": run}
+    for name, text in PODMAN_FILES.items():
+        env[name] = store / name.lower()
+        env[name].write_text(text.format(root=store, run=run))
+    with subprocess.Popen([*prefix, "sh", "-c", END_PAUSE_PROCESS, f"{run}/libpod/tmp/pause.pid"],
+                          stdin=subprocess.PIPE, start_new_session=True):
+        yield env
 
 
 class Engine(contextlib.AbstractContextManager):
@@ -174,21 +194,10 @@ class Podman(Engine):
         self.program = need_program("podman")
         store = self.root / "store"
         store.mkdir()
-        (self.root / "engine.conf").write_text(CONTAINERS_CONF.format(root=store))
-        (self.root / "storage.conf").write_text(STORAGE_CONF.format(root=store))
-        self._stack.callback(self._end_pause_process)
-        return {"CONTAINERS_CONF": self.root / "engine.conf", "XDG_RUNTIME_DIR": "/run/engine/user",
-                "CONTAINERS_STORAGE_CONF": self.root / "storage.conf"}
+        return self._stack.enter_context(
+            podman_settings(store, "/run/engine/user", self.network.prefix))
 
     def _prepare(self):
         self.brig.user.own(self.root / "store")
         self.brig.host("mkdir", "-m", "700", "/run/engine/user")
         self("import", self.small_tar, SMALL_IMAGE)
-
-    def _end_pause_process(self):
-        """Rootless podman leaves one to hold its namespaces."""
-        with contextlib.suppress(FileNotFoundError):
-            path = Path(f"/proc/{self.network.pid}/root/run/engine/user/libpod/tmp/pause.pid")
-            pid = int(path.read_text())
-            os.kill(pid, signal.SIGKILL)
-            wait_until(lambda: not processes.is_alive(pid), "podman's pause process to end")
