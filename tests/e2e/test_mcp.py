@@ -14,6 +14,7 @@ from harness.model import ENDPOINTS
 
 PACKAGE = "@modelcontextprotocol/server-everything"
 VERSION = "2026.8.31"
+SLOW_TOOL = "trigger-long-running-operation"
 TOKEN = "a-made-up-token"
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {"roots": {}},
          "clientInfo": {"name": "test", "version": "1"}}
@@ -61,7 +62,8 @@ class Client:
             reply["result"]["content"][0]["text"])
 
     def close(self):
-        self.process.communicate()
+        """Ends its input, and gives what the server still had to say."""
+        return self.process.communicate()[0]
 
 
 @pytest.fixture(scope="module")
@@ -158,16 +160,18 @@ def test_a_toolhive_group_with_both_http_transports(network, make_brig, referenc
         {"name": "old", "url": serve_http(brig, reference, "sse", 8002) + "/sse#old"}])
     thv = brig.write("bin/thv", (
         f"#!/bin/sh\n[ \"$*\" = 'list --format json --group=team' ] && echo '{listing}'\n"), 0o755)
-    define(brig, {"name": "ref", "toolhive": "team", "tools": ["echo"]})
+    define(brig, {"name": "ref", "toolhive": "team", "tools": ["echo", SLOW_TOOL]})
     box = brig.sandbox("debian", "--mcp", "ref", env={"PATH": f"{thv.parent}:{brig.env['PATH']}"})
     for name in "new", "old":
         client = Client(box, name)
-        assert client.tools() == ["echo"]
+        assert client.tools() == ["echo", SLOW_TOOL]
         assert client.call("echo", message=name) == f"Echo: {name}"
-        client.close()
+        client.send({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {
+            "name": SLOW_TOOL, "arguments": {"duration": 0.2, "steps": 1}}})
+        assert b"operation completed" in client.close()
 
 
-def test_an_http_server_gets_its_headers_and_no_redirect_is_followed(box):
+def test_an_http_server_gets_its_headers_and_no_redirect_or_proxy_does(box):
     seen = []
 
     class Handler(http.server.BaseHTTPRequestHandler):
@@ -182,7 +186,7 @@ def test_an_http_server_gets_its_headers_and_no_redirect_is_followed(box):
         header = {"name": "Authorization", "prefix": "Bearer ", "ref": "env.TOKEN"}
         define(box.brig, {"name": "ref", "url": f"http://127.0.0.1:{server.port}/mcp",
                           "tools": ["*"], "headers": [header]})
-        box.exec("true", env={"TOKEN": TOKEN})
+        box.exec("true", env={"TOKEN": TOKEN, "http_proxy": f"http://127.0.0.1:{server.port}"})
         client = Client(box)
         client.close()
     assert "HTTP status 307" in client.greeting["error"]["message"]

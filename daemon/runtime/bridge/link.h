@@ -3,8 +3,7 @@
  *
  *     shim → guest    FRAME_BRIDGE, empty: listen on BRIDGE_GUEST_SOCKET
  *     guest → shim    FRAME_BRIDGE, a number: a connection has come, and this is its token
- *     shim → guest    FRAME_BRIDGE, that number: join it to the stream `id`, or close it if that is
- * 0
+ *     shim → guest    FRAME_BRIDGE, that number: join it to the stream `id`; with 0, close it
  *
  * The shim hands the other end of each stream to the bridge over the link, a packet socket. The
  * bridge sends back events for the journal, one JSON object a packet, and ends with the link. */

@@ -160,10 +160,10 @@ struct mcp_verdict mcp_filter_guest(const struct json *server, const char *line,
     return json_get(message, "method") ? judge_request(server, message) : (struct mcp_verdict){0};
 }
 
-static void withhold(const struct json *value, struct json *string)
+static void withhold(const struct json *value, char **string, size_t *length)
 {
     struct buffer text = {0};
-    const char *rest = string->text, *end = rest + string->length, *found;
+    const char *rest = *string, *end = rest + *length, *found;
 
     while ((found = memmem(rest, end - rest, value->text, value->length))) {
         buffer_add(&text, rest, found - rest);
@@ -173,19 +173,24 @@ static void withhold(const struct json *value, struct json *string)
     if (text.length == 0)
         return;
     buffer_add(&text, rest, end - rest);
-    memory_wipe(string->text, string->length);
-    free(string->text);
-    string->length = text.length;
-    string->text = buffer_steal(&text);
+    memory_wipe(*string, *length);
+    free(*string);
+    *length = text.length;
+    *string = buffer_steal(&text);
 }
 
 void mcp_filter_withhold(const struct json *server, struct json *tree)
 {
     const struct json *values = json_get(server, "withheld");
 
-    for (size_t i = 0; json_is(tree, JSON_STRING) && i < json_count(values); i++)
-        if (values->items[i]->length >= WITHHELD_LENGTH_MIN)
-            withhold(values->items[i], tree);
+    for (size_t i = 0; i < json_count(values); i++) {
+        if (values->items[i]->length < WITHHELD_LENGTH_MIN)
+            continue;
+        if (tree->key)
+            withhold(values->items[i], &tree->key, &(size_t){strlen(tree->key)});
+        if (json_is(tree, JSON_STRING))
+            withhold(values->items[i], &tree->text, &tree->length);
+    }
     for (size_t i = 0; i < json_count(tree); i++)
         mcp_filter_withhold(server, tree->items[i]);
 }

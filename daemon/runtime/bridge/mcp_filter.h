@@ -28,7 +28,7 @@ struct mcp_verdict mcp_filter_guest(const struct json *server, const char *line,
 
 struct mcp_verdict mcp_filter_server(const struct json *server, const char *line, size_t length);
 
-/* Replaces the server's credentials wherever they appear in a string of the tree. */
+/* Replaces the server's credentials wherever they appear in a string or a member's name. */
 void mcp_filter_withhold(const struct json *server, struct json *tree);
 
 /* A new error response. `id` may be NULL. */

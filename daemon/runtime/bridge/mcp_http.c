@@ -8,14 +8,17 @@
 #include "daemon/runtime/bridge/mcp_session.h"
 #include "proto/line.h"
 
+#include <arpa/inet.h>
 #include <curl/curl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #define CHUNK_SIZE (64 * KIB)
+#define EVENT_STREAM_TYPE "text/event-stream"
 
 enum {
     TRANSFERS_MAX = 32,
@@ -28,10 +31,12 @@ enum {
 struct client {
     CURLM *multi;
     const char *url;
+    bool is_local;
     struct strlist headers; /* the user's */
     char *post_url;         /* NULL until an HTTP+SSE server has named it */
     char *session, *version;
-    size_t posts; /* under way */
+    size_t posts;    /* under way */
+    long unanswered; /* of the requests, whose answers an HTTP+SSE server sends after their POSTs */
     bool in_handshake;
     bool has_failed;
     struct line_reader input;
@@ -75,6 +80,19 @@ static bool is_legacy(const char *text)
     return text_ends_with(before_query, "/sse");
 }
 
+static bool is_loopback(const char *text)
+{
+    CURLU *url = curl_url();
+    struct in_addr address;
+
+    curl_url_set(url, CURLUPART_URL, text, 0);
+    AUTO_FREE char *host = url_part(url, CURLUPART_HOST);
+    curl_url_cleanup(url);
+    if (inet_pton(AF_INET, host, &address) == 1)
+        return ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+    return strcasecmp(host, "localhost") == 0 || text_equal(host, "[::1]");
+}
+
 static void fail(struct client *client, const char *reason)
 {
     fprintf(stderr, "%s\n", reason);
@@ -97,10 +115,11 @@ static void take_endpoint(struct client *client, const char *endpoint)
     curl_url_cleanup(url);
 }
 
-static void emit(const struct json *message)
+static void emit(struct client *client, const struct json *message)
 {
     AUTO_ERROR struct error ignored = {0};
 
+    client->unanswered -= json_get(message, "id") && !json_get(message, "method");
     line_send(STDOUT_FILENO, message, &ignored);
 }
 
@@ -120,7 +139,7 @@ static void take_message(struct transfer *transfer, const struct buffer *text)
         transfer->client->in_handshake &= !transfer->is_handshake;
         transfer->is_handshake = false;
     }
-    emit(message);
+    emit(transfer->client, message);
 }
 
 static void on_event(void *context, const char *type, const struct buffer *data)
@@ -151,7 +170,7 @@ static size_t on_body(char *bytes, size_t size, size_t length, void *context)
 
     length *= size;
     curl_easy_getinfo(transfer->curl, CURLINFO_CONTENT_TYPE, &type);
-    if (type && text_after(type, "text/event-stream"))
+    if (type && strncasecmp(type, EVENT_STREAM_TYPE, strlen(EVENT_STREAM_TYPE)) == 0)
         return event_stream_feed(&transfer->events, bytes, length) ? length : 0;
     buffer_add(&transfer->body, bytes, length);
     return transfer->body.length <= MCP_REPLY_MAX ? length : 0;
@@ -191,6 +210,9 @@ static struct transfer *transfer_new(struct client *client, const char *url)
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, client);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
+    /* A proxy would get the headers, and could not reach this host's loopback. */
+    if (client->is_local)
+        curl_easy_setopt(curl, CURLOPT_PROXY, "");
     if (bundle)
         curl_easy_setopt(curl, CURLOPT_CAINFO, bundle);
     return transfer;
@@ -223,6 +245,7 @@ static void post(struct client *client, const char *line, size_t length)
     curl_multi_add_handle(client->multi, transfer->curl);
     client->in_handshake = transfer->is_handshake;
     client->posts++;
+    client->unanswered += transfer->id != NULL;
 }
 
 static void finish(struct transfer *transfer, CURLcode outcome)
@@ -243,7 +266,7 @@ static void finish(struct transfer *transfer, CURLcode outcome)
         fail(client, reason);
     } else if (transfer->id && !(was_taken && is_legacy(client->url))) {
         AUTO_JSON struct json *failure = mcp_new_error(transfer->id, RPC_INTERNAL_ERROR, reason);
-        emit(failure);
+        emit(client, failure);
     }
     client->in_handshake &= !transfer->is_handshake;
     client->posts -= transfer->is_post;
@@ -287,7 +310,7 @@ static void serve(struct client *client)
         struct curl_waitfd input = {STDIN_FILENO, CURL_WAIT_POLLIN};
         bool wants_input = post_waiting(client);
 
-        if (wants_input && client->input_has_ended && client->posts == 0)
+        if (wants_input && client->input_has_ended && client->posts == 0 && client->unanswered <= 0)
             return;
         curl_multi_poll(client->multi, &input, wants_input && !client->input_has_ended,
                         POLL_TIMEOUT_MS, NULL);
@@ -326,6 +349,7 @@ int main(void)
     signal(SIGPIPE, SIG_IGN);
     curl_global_init(CURL_GLOBAL_DEFAULT);
     client.multi = curl_multi_init();
+    client.is_local = is_loopback(client.url);
     strlist_split(&client.headers, headers, "\n");
     if (is_legacy(client.url))
         curl_multi_add_handle(client.multi, transfer_new(&client, client.url)->curl);

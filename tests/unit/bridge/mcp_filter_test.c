@@ -66,6 +66,8 @@ TEST(replies_lose_other_tools_and_credentials)
           "{'jsonrpc':'2.0','result':{'tools':[{'name':'get_a'}]}}");
     check(mcp_filter_server, "{'jsonrpc':'2.0','result':['<a-long-secret>a-long-secret short']}",
           "", "{'jsonrpc':'2.0','result':['<[withheld]>[withheld] short']}");
+    check(mcp_filter_server, "{'jsonrpc':'2.0','result':{'a-long-secret':1}}", "",
+          "{'jsonrpc':'2.0','result':{'[withheld]':1}}");
     check(mcp_filter_server, "starting with a-long-secret", "", "");
 }
 
