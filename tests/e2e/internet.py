@@ -43,7 +43,7 @@ ZONE = {
     "six.test": [PUBLIC6], "model.test": [MODEL], "proxy.test": [PRIVATE],
     "vpn.test": [PRIVATE], "vpn6.test": [PRIVATE6], "link.test": [LINK_LOCAL],
     "loopback.test": ["127.0.0.1"], "mapped.test": ["::ffff:127.0.0.1"], "self.test": [HOST],
-    "mixed.test": ["127.0.0.1", PUBLIC],
+    "mixed.test": ["127.0.0.1", PUBLIC], "twice.test": [PUBLIC, OTHER_PUBLIC],
 }
 # The servers' certificate is for these, and so not for forged.test.
 CERTIFIED = ["web.test", "other.test", "allowed.test", "provider.test", "github.com", "six.test",

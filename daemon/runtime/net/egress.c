@@ -29,8 +29,8 @@ struct connection {
     uint16_t port;
     enum route route;
     const struct proxy *proxy;
-    bool has_candidate;
-    struct candidate candidate; /* the address dialled, or one that a proxy might dial */
+    struct candidate *candidates; /* the address dialled, or all that a proxy might dial */
+    size_t candidate_count;
 
     int guest_fd; /* both are the relay's once there is one */
     int far_fd;
@@ -48,6 +48,7 @@ static void forget(struct connection *connection)
 {
     LIST_REMOVE(connection, link);
     inspector_clear(&connection->inspector);
+    free(connection->candidates);
     free(connection);
 }
 
@@ -81,20 +82,22 @@ static const char *judge(const struct connection *connection)
     const struct policy *policy = &connection->net->policy;
     const struct host *host = &connection->host;
 
+    if (inspector_is_denied(&connection->inspector))
+        return "it is used for a name on the deny list";
     if (connection->route == ROUTE_PEER)
         return policy_judge_denied(policy, host, connection->port);
     const char *refusal = policy_judge_host(policy, host, connection->port);
-    if (refusal || !connection->has_candidate)
-        return refusal;
-    return policy_judge_address(policy, host, connection->port, &connection->candidate);
+    for (size_t i = 0; !refusal && i < connection->candidate_count; i++)
+        refusal = policy_judge_address(policy, host, connection->port, &connection->candidates[i]);
+    return refusal;
 }
 
-static const char *judge_at(struct connection *connection, const struct address *address)
+static const struct candidate *add_candidate(struct connection *connection,
+                                             const struct address *address)
 {
-    connection->has_candidate = true;
-    connection->candidate.address = *address;
-    connection->candidate.class = netlink_classify(connection->net->host_routes, address);
-    return judge(connection);
+    struct candidate *added = ARRAY_PUSH(connection->candidates, connection->candidate_count);
+    *added = (struct candidate){*address, netlink_classify(connection->net->host_routes, address)};
+    return added;
 }
 
 /* The relay goes on, to the broker in the server's place, so it can still be cut off here. */
@@ -108,14 +111,23 @@ static bool divert_to_broker(struct connection *connection)
     return true;
 }
 
+static enum relay_filtering reject(struct connection *connection)
+{
+    const struct inspector *inspector = &connection->inspector;
+
+    egress_log_denied(&connection->net->log, &connection->host, connection->port,
+                      inspector->refusal);
+    refusal_send(connection->guest_fd, inspector->protocol, &connection->host, inspector->refusal);
+    return RELAY_FILTER_END;
+}
+
 static enum relay_filtering filter(void *context, const char *data, size_t length,
                                    struct buffer *out)
 {
     struct connection *connection = context;
     struct net *net = connection->net;
-    struct inspector *inspector = &connection->inspector;
 
-    switch (inspector_feed(inspector, data, length, out)) {
+    switch (inspector_feed(&connection->inspector, data, length, out)) {
     case INSPECTION_GOES_ON:
         return RELAY_FILTER_ON;
     case INSPECTION_PASSED:
@@ -129,9 +141,22 @@ static enum relay_filtering filter(void *context, const char *data, size_t lengt
     case INSPECTION_REFUSED:
         break;
     }
-    egress_log_denied(&net->log, &connection->host, connection->port, inspector->refusal);
-    refusal_send(connection->guest_fd, inspector->protocol, &connection->host, inspector->refusal);
-    return RELAY_FILTER_END;
+    return reject(connection);
+}
+
+/* While nothing is denied, the guest's bytes pass as they are. The inspector only listens, so that
+ * a later denial finds the names that are in use. */
+static enum relay_filtering overhear(void *context, const char *data, size_t length,
+                                     struct buffer *out)
+{
+    struct connection *connection = context;
+    AUTO_BUFFER struct buffer unused = {0};
+    enum inspection result = inspector_feed(&connection->inspector, data, length, &unused);
+
+    if (result == INSPECTION_REFUSED && connection->net->policy.deny.count > 0)
+        return reject(connection);
+    buffer_add(out, data, length);
+    return result == INSPECTION_GOES_ON ? RELAY_FILTER_ON : RELAY_FILTER_OFF;
 }
 
 static void observe(void *context, const char *data, size_t length)
@@ -146,30 +171,43 @@ static bool is_forwarded(const struct connection *connection)
     return connection->route == ROUTE_PROXY && connection->port == HTTP_PORT;
 }
 
-/* False if nothing that the guest could send would matter. */
-static bool start_inspector(struct connection *connection)
+static bool is_bound(const struct connection *connection)
 {
+    const struct policy *policy = &connection->net->policy;
+
+    for (size_t i = 0; i < connection->candidate_count; i++) {
+        if (policy_binds(policy, &connection->host, connection->port, &connection->candidates[i]))
+            return true;
+    }
+    return connection->candidate_count == 0 &&
+           policy_binds(policy, &connection->host, connection->port, NULL);
+}
+
+/* Gives the hooks for the connection's relay. */
+static const struct relay_hooks *start_inspector(struct connection *connection)
+{
+    static const struct relay_hooks inspected = {filter, observe, on_closed};
+    static const struct relay_hooks overheard = {overhear, observe, on_closed};
+    static const struct relay_hooks plain = {.closed = on_closed};
     const struct net *net = connection->net;
     const struct inspector_rules rules = {
         .host = &connection->host,
         .port = connection->port,
-        .bound = policy_binds(&net->policy, &connection->host, connection->port,
-                              connection->has_candidate ? &connection->candidate : NULL),
+        .bound = is_bound(connection),
         .deny = &net->policy.deny,
         .plain_proxy = is_forwarded(connection) ? connection->proxy : NULL,
     };
 
     if (connection->route == ROUTE_HOST_PORT || connection->route == ROUTE_PEER)
-        return false;
+        return &plain;
     inspector_init(&connection->inspector, &rules);
-    return rules.bound || rules.deny->count > 0 || rules.plain_proxy ||
-           broker_link_covers(net->broker, &connection->host, connection->port);
+    bool has_a_say = rules.bound || rules.deny->count > 0 || rules.plain_proxy ||
+                     broker_link_covers(net->broker, &connection->host, connection->port);
+    return has_a_say ? &inspected : &overheard;
 }
 
 static void start_relay(struct connection *connection)
 {
-    static const struct relay_hooks inspected = {filter, observe, on_closed};
-    static const struct relay_hooks plain = {.closed = on_closed};
     struct net *net = connection->net;
     const char *refusal = judge(connection); /* the policy may have changed meanwhile */
 
@@ -179,7 +217,7 @@ static void start_relay(struct connection *connection)
     }
     egress_log_allowed(&net->log, &connection->host, connection->port, NULL);
     connection->relay = relay_start(net->relays, connection->guest_fd, connection->far_fd,
-                                    start_inspector(connection) ? &inspected : &plain, connection);
+                                    start_inspector(connection), connection);
 }
 
 static void on_tunnel(void *context, const char *failure)
@@ -202,8 +240,11 @@ static void on_dialled(void *context, int fd, const struct address *address, int
         proxy_open_tunnel(connection->net->loop, fd, connection->proxy, &connection->host,
                           connection->port, on_tunnel, connection);
     } else {
-        if (connection->route == ROUTE_DIRECT)
-            judge_at(connection, address);
+        if (connection->route == ROUTE_DIRECT) {
+            memory_release(&connection->candidates);
+            connection->candidate_count = 0;
+            add_candidate(connection, address);
+        }
         start_relay(connection);
     }
 }
@@ -219,10 +260,16 @@ static void on_resolved(void *context, const struct resolution *resolution)
     struct connection *connection = context;
     struct net *net = connection->net;
     struct resolution passed = {0};
-    const char *refusal = NULL;
+    const char *refusal = judge(connection); /* the policy may have changed meanwhile */
 
+    if (refusal) {
+        refuse(connection, refusal);
+        return;
+    }
     for (size_t i = 0; i < resolution->address_count; i++) {
-        const char *reason = judge_at(connection, &resolution->addresses[i]);
+        const char *reason =
+            policy_judge_address(&net->policy, &connection->host, connection->port,
+                                 add_candidate(connection, &resolution->addresses[i]));
         if (!reason)
             passed.addresses[passed.address_count++] = resolution->addresses[i];
         else if (!refusal)

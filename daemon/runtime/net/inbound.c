@@ -14,11 +14,21 @@ enum {
     FIRST_UNPRIVILEGED_PORT = 1024,
 };
 
+/* A connection into the guest. */
+struct visit {
+    LIST_ENTRY(visit) link;
+    struct net *net;
+    struct relay *relay;
+};
+
+LIST_HEAD(visits, visit);
+
 struct port {
     LIST_ENTRY(port) link;
     struct net *net;
     struct publication publication;
     struct listener *listener;
+    struct visits visits;
     bool is_new; /* these two are for the update that is under way */
     bool is_wanted;
 };
@@ -30,34 +40,47 @@ struct inbound {
     struct ports published;
     struct ports callback; /* of the latest login, in each address family */
     struct alarm *callback_end;
+    struct visits of_peers;
 };
 
 static void on_closed(void *context)
 {
-    struct net *net = context;
-    net->connection_count--;
+    struct visit *visit = context;
+
+    visit->net->connection_count--;
+    LIST_REMOVE(visit, link);
+    free(visit);
 }
 
-void inbound_connect(struct net *net, int fd, uint16_t port)
+static void start_visit(struct net *net, struct visits *visits, int fd, uint16_t port)
 {
     static const struct relay_hooks hooks = {.closed = on_closed};
     AUTO_ERROR struct error error = {0};
 
     if (!state_admit(net, fd))
         return;
+    struct visit *visit = memory_new(sizeof *visit);
+    visit->net = net;
+    LIST_INSERT_HEAD(visits, visit, link);
+
     int guest_fd = shim_connect_guest(net->services->shim, port, &error);
     if (guest_fd >= 0) {
-        relay_start(net->relays, fd, guest_fd, &hooks, net);
+        visit->relay = relay_start(net->relays, fd, guest_fd, &hooks, visit);
     } else {
         relay_reset_socket(&fd);
-        on_closed(net);
+        on_closed(visit);
     }
+}
+
+void inbound_connect(struct net *net, int fd, uint16_t port)
+{
+    start_visit(net, &net->inbound->of_peers, fd, port);
 }
 
 static void on_connection(void *context, int fd)
 {
     struct port *port = context;
-    inbound_connect(port->net, fd, port->publication.guest_port);
+    start_visit(port->net, &port->visits, fd, port->publication.guest_port);
 }
 
 static struct port *open_port(struct net *net, struct ports *ports,
@@ -80,6 +103,8 @@ static struct port *open_port(struct net *net, struct ports *ports,
 
 static void close_port(struct port *port)
 {
+    while (!LIST_EMPTY(&port->visits))
+        relay_abort(LIST_FIRST(&port->visits)->relay);
     LIST_REMOVE(port, link);
     listener_free(port->listener);
     free(port);

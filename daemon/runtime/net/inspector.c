@@ -51,6 +51,7 @@ void inspector_clear(struct inspector *inspector)
     buffer_clear(&inspector->start);
     http_gate_free(STEAL(inspector->gate));
     free(STEAL(inspector->authority));
+    free(STEAL(inspector->other));
 }
 
 static enum inspection refuse(struct inspector *inspector, const char *reason)
@@ -75,10 +76,17 @@ static enum inspection pass(struct inspector *inspector, enum inspection result,
 
 static bool admits(void *context, const struct host *named)
 {
-    const struct inspector_rules *rules = context;
-    if (rules->bound)
-        return text_equal(named->text, rules->host->text);
-    return !net_rules_match(rules->deny, named, rules->port);
+    struct inspector *inspector = context;
+    bool is_own = text_equal(named->text, inspector->rules.host->text);
+
+    if (inspector->rules.bound)
+        return is_own;
+    free(STEAL(inspector->other));
+    if (!is_own) {
+        inspector->other = memory_new(sizeof *named);
+        *inspector->other = *named;
+    }
+    return !net_rules_match(inspector->rules.deny, named, inspector->rules.port);
 }
 
 static enum inspection inspect_tls(struct inspector *inspector, struct buffer *out)
@@ -98,7 +106,7 @@ static enum inspection inspect_tls(struct inspector *inspector, struct buffer *o
     case TLS_HELLO_NAMED:
         break;
     }
-    if (!admits(&inspector->rules, &name))
+    if (!admits(inspector, &name))
         return refuse(inspector, "TLS for another host");
     bool is_own = text_equal(name.text, inspector->rules.host->text);
     return pass(inspector, is_own ? INSPECTION_PASSED_TLS : INSPECTION_PASSED, out);
@@ -127,7 +135,7 @@ static enum inspection feed_gate(struct inspector *inspector, const char *data, 
 
 static enum inspection start_http(struct inspector *inspector, struct buffer *out)
 {
-    struct inspector_rules *rules = &inspector->rules;
+    const struct inspector_rules *rules = &inspector->rules;
     AUTO_BUFFER struct buffer start = inspector->start;
     bool needs_port = rules->port != HTTP_PORT || strchr(rules->host->text, ':');
 
@@ -138,7 +146,7 @@ static enum inspection start_http(struct inspector *inspector, struct buffer *ou
     inspector->gate = http_gate_new(&(struct http_gate_rules){
         .authority = inspector->authority,
         .admits = admits,
-        .context = rules,
+        .context = inspector,
         .for_proxy = rules->plain_proxy != NULL,
         .proxy_authorization = rules->plain_proxy ? rules->plain_proxy->authorization : NULL,
     });
@@ -184,6 +192,12 @@ enum inspection inspector_feed(struct inspector *inspector, const char *data, si
     if (!must_be_readable(&inspector->rules))
         send_start(inspector, out);
     return INSPECTION_GOES_ON;
+}
+
+bool inspector_is_denied(const struct inspector *inspector)
+{
+    return inspector->other &&
+           net_rules_match(inspector->rules.deny, inspector->other, inspector->rules.port);
 }
 
 void inspector_observe(struct inspector *inspector, const char *data, size_t length)

@@ -38,6 +38,7 @@ struct inspector {
     struct buffer start; /* kept until it can be judged */
     size_t sent;         /* how much of that has gone on already */
     unsigned piece_count;
+    struct host *other; /* the latest name that it admitted, if that is not the host's own */
     char *authority;
     struct http_gate *gate;
     const char *refusal; /* a static phrase */
@@ -49,6 +50,9 @@ void inspector_clear(struct inspector *inspector);
 /* Takes bytes from the guest, and appends those that may go on. */
 enum inspection inspector_feed(struct inspector *inspector, const char *data, size_t length,
                                struct buffer *out);
+
+/* Whether the connection is being used for another name, which the deny list has come to cover. */
+bool inspector_is_denied(const struct inspector *inspector);
 
 /* Shows it the start of what the far side sent next. */
 void inspector_observe(struct inspector *inspector, const char *data, size_t length);

@@ -10,18 +10,11 @@ import threading
 import pytest
 
 from harness import Brig, ModelApi, processes, wait_until
-from internet import (MODEL, PROXY_LOGIN, PROXY_PORT, Internet, isolation_env, reached,
-                      write_profile)
+from internet import MODEL, PROXY_LOGIN, PROXY_PORT, isolation_env, reached, write_profile
 
 TOKEN = "made-up-token-4c7e91d2"
 BOUND_HOSTS = ["web.test", "forged.test", "far.test"]
 BEARER = 'curl -sS -H "Authorization: Bearer $API_TOKEN"'
-
-
-@pytest.fixture(scope="module")
-def internet():
-    with Internet() as world:
-        yield world
 
 
 @pytest.fixture(scope="module")
