@@ -4,6 +4,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "daemon/audit/audit.h"
+#include "daemon/sandbox/address.h"
 #include "proto/environment.h"
 
 #include <limits.h>
@@ -79,7 +80,7 @@ static void hint_at_here(const struct target *target)
         !text_equal(target->attach_dir, target->plan.guest_home))
         return;
     AUTO_FREE char *cwd = realpath(request->cwd, NULL);
-    if (cwd && !path_within(cwd, target->workspace))
+    if (cwd && !path_within(cwd, target->workspace) && !address_point_here(target))
         progress_say(target->call->progress, PROGRESS_NOTE,
                      "starting in the sandbox's home; --here would work on the current directory");
 }
