@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 
 #include "cli/flags.h"
+#include "cli/output.h"
 #include "common/suggest.h"
 #include "common/text.h"
 
@@ -74,13 +75,19 @@ static bool read_flag(struct parser *parser, const struct known_flag *flag, stru
     return true;
 }
 
+static struct suggestion guess_flag(const struct parser *parser, const char *name)
+{
+    struct suggestion guess = {.typed = name};
+    for (size_t i = 0; i < parser->flags.count; i++)
+        suggestion_offer(&guess, parser->flags.items[i].flag.name);
+    return guess;
+}
+
 static bool refuse_flag(const struct parser *parser, struct error *error)
 {
     const char *word = *parser->next;
     AUTO_FREE char *typed = text_slice(word, strcspn(word, "="));
-    struct suggestion guess = {.typed = typed + strspn(typed, "-")};
-    for (size_t i = 0; i < parser->flags.count; i++)
-        suggestion_offer(&guess, parser->flags.items[i].flag.name);
+    struct suggestion guess = guess_flag(parser, typed + strspn(typed, "-"));
 
     const char *verb = parser->invocation->verb->name;
     if (guess.best)
@@ -90,10 +97,30 @@ static bool refuse_flag(const struct parser *parser, struct error *error)
                      verb);
 }
 
+/* An agent may ignore a flag that it does not know, and then run with less protection than the
+ * user asked for. */
+static void warn_of_lost_flags(const struct parser *parser)
+{
+    for (char *const *word = parser->next; *word && strcmp(*word, "--") != 0; word++) {
+        const char *name = text_after(*word, "--");
+        if (!name)
+            continue;
+        AUTO_FREE char *typed = text_slice(name, strcspn(name, "="));
+        struct suggestion guess = guess_flag(parser, typed);
+        if (guess.best && guess.distance <= 1)
+            output_print(stderr, STYLE_YELLOW,
+                         "brig: warning: --%s goes to the agent; for brig's --%s, write that "
+                         "before the agent's arguments\n",
+                         typed, guess.best);
+    }
+}
+
 static bool read_plain(struct parser *parser, struct error *error)
 {
     const struct param *param = parser->param;
     struct json *request = parser->invocation->request;
+    if (param->kind == PARAM_ARGUMENTS && !parser->flags_ended)
+        warn_of_lost_flags(parser);
     const char *word = *parser->next++;
     /* The word is not shown: it may be a secret that someone took for an argument. */
     if (!param->label)
@@ -104,9 +131,22 @@ static bool read_plain(struct parser *parser, struct error *error)
         parser->param++;
     } else {
         json_push(json_ensure(request, param->field, JSON_ARRAY), json_new_string(word));
-        parser->flags_ended |= param->kind != PARAM_REST;
+        parser->flags_ended |= param_ends_flags(param);
     }
     return true;
+}
+
+static bool check_complete(const struct parser *parser, struct error *error)
+{
+    const struct param *param = parser->param;
+    const char *verb = parser->invocation->verb->name;
+    if (!param->label || param->kind != PARAM_REQUIRED)
+        return true;
+    if (text_equal(param->field, "agent"))
+        return error_set(error, ERROR_USAGE,
+                         "AGENT is missing, as in `brig %s claude`; `brig profiles` lists them",
+                         verb);
+    return error_set(error, ERROR_USAGE, "%s is missing; see `brig help %s`", param->label, verb);
 }
 
 bool arguments_parse(struct invocation *invocation, char *const *words, bool *wants_help,
@@ -143,8 +183,5 @@ bool arguments_parse(struct invocation *invocation, char *const *words, bool *wa
         if (!is_understood)
             return false;
     }
-    if (parser.param->label && parser.param->kind == PARAM_REQUIRED)
-        return error_set(error, ERROR_USAGE, "%s is missing; see `brig help %s`",
-                         parser.param->label, verb->name);
-    return true;
+    return check_complete(&parser, error);
 }

@@ -72,7 +72,7 @@ int main(int argc, char **argv)
     fd_fill_standard();
     signal(SIGPIPE, SIG_IGN);
     if (argc < 2) {
-        help_print_overview(stderr);
+        help_print_overview(false);
         return EXIT_USAGE;
     }
 

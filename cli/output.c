@@ -2,7 +2,11 @@
 
 #include "common/text.h"
 
+#include <limits.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
 #include <unistd.h>
 
 static const char *const style_codes[] = {
@@ -37,6 +41,40 @@ void output_print(FILE *stream, enum style style, const char *format, ...)
     text_add_printable(&shown, text.data, text.length - ends_line, "\n\t");
     buffer_printf(&shown, "%s%s", is_styled ? "\x1b[0m" : "", ends_line ? "\n" : "");
     fputs(shown.data, stream);
+}
+
+int output_width(void)
+{
+    struct winsize size;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : INT_MAX;
+}
+
+void output_column(int indent, const char *text)
+{
+    AUTO_STRLIST struct strlist words = {0};
+    strlist_split(&words, text, " ");
+    int width = output_width(), column = indent;
+    for (size_t i = 0; i < words.count; i++) {
+        int length = (int)strlen(words.items[i]);
+        if (i > 0 && column + 1 + length > width) {
+            printf("\n%*s", indent, "");
+            column = indent;
+        } else if (i > 0) {
+            column += printf(" ");
+        }
+        output_print(stdout, STYLE_PLAIN, "%s", words.items[i]);
+        column += length;
+    }
+    putchar('\n');
+}
+
+char *output_local_time(int64_t wall_ms)
+{
+    char text[sizeof "2000-01-01 00:00:00"];
+    struct tm local;
+    time_t seconds = (time_t)(wall_ms / 1000);
+    bool is_known = localtime_r(&seconds, &local) && strftime(text, sizeof text, "%F %T", &local);
+    return text_copy(is_known ? text : "-");
 }
 
 void output_json(const struct json *json)

@@ -46,14 +46,41 @@ static int width_of(const char *cell)
     return width < 0 ? (int)length : width;
 }
 
-static void print_rows(const struct table *table, bool has_heading, FILE *stream)
+static int *measure_columns(const struct table *table)
 {
-    AUTO_FREE int *widths = memory_new(table->columns * sizeof *widths);
+    int *widths = memory_new(table->columns * sizeof *widths);
     for (size_t i = 0; i < table->cells.count; i++) {
         int width = width_of(table->cells.items[i]);
         if (width > widths[i % table->columns])
             widths[i % table->columns] = width;
     }
+    return widths;
+}
+
+static bool fits_terminal(const struct table *table)
+{
+    AUTO_FREE int *widths = measure_columns(table);
+    int total = -GUTTER;
+    for (size_t i = 0; i < table->columns; i++)
+        total += widths[i] + GUTTER;
+    return total <= output_width();
+}
+
+void table_spare_column(struct table *table, const char *heading)
+{
+    if (fits_terminal(table))
+        return;
+    struct table narrower = {.columns = table->columns - 1};
+    for (size_t i = 0; i < table->cells.count; i++)
+        if (!text_equal(table->cells.items[i % table->columns], heading))
+            strlist_add(&narrower.cells, table->cells.items[i]);
+    table_clear(table);
+    *table = narrower;
+}
+
+static void print_rows(const struct table *table, bool has_heading, FILE *stream)
+{
+    AUTO_FREE int *widths = measure_columns(table);
     for (size_t i = 0; i < table->cells.count; i++) {
         const char *cell = table->cells.items[i];
         size_t column = i % table->columns;

@@ -21,6 +21,9 @@ void table_add_row(struct table *table, const char *const *cells, size_t count);
 /* A row for each member: its key and its string. */
 void table_add_members(struct table *table, const struct json *object);
 
+/* Removes the column with this heading if the rows are too wide for stdout's terminal. */
+void table_spare_column(struct table *table, const char *heading);
+
 void table_print(const struct table *table, FILE *stream);
 
 /* For a table whose headings are its first column. */

@@ -31,12 +31,18 @@ static const struct verb *const tables[] = {
 
 /* Words that people try, and the verb that does what they want. */
 static const char *const replacements[][2] = {
-    {"env", "info"},  {"template", "profile"}, {"agents", "profiles"}, {"ps", "ls"},
-    {"list", "ls"},   {"status", "ls"},        {"start", "create"},    {"remove", "rm"},
-    {"delete", "rm"}, {"kill", "stop"},        {"images", "image ls"}, {"attach", "shell"},
+    {"env", "info"},   {"template", "profile"}, {"agents", "profiles"},     {"ps", "ls"},
+    {"list", "ls"},    {"status", "ls"},        {"start", "create"},        {"remove", "rm"},
+    {"delete", "rm"},  {"kill", "stop"},        {"images", "image ls"},     {"attach", "shell"},
+    {"-v", "version"}, {"-V", "version"},       {"login", "secret import"},
 };
 
 const struct param verb_agent_params[] = {{"AGENT", "agent", PARAM_REQUIRED}, {0}};
+
+bool param_ends_flags(const struct param *param)
+{
+    return param->kind == PARAM_COMMAND || param->kind == PARAM_ARGUMENTS;
+}
 
 const struct verb *verb_at(size_t index)
 {

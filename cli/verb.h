@@ -19,6 +19,9 @@ struct param {
     enum param_kind kind;
 };
 
+/* Whether the words that fill it are the guest's, so that brig's flags must come before them. */
+bool param_ends_flags(const struct param *param);
+
 /* A flag of one verb's own. It fills `field` with its value, or with true if it takes none. */
 struct flag {
     const char *name;
@@ -35,6 +38,7 @@ enum verb_trait {
     VERB_CONFIRMS = 1 << 3,   /* takes -y, which agrees to whatever the daemon would ask */
     VERB_ATTACHES = 1 << 4,   /* fails with status 125 */
     VERB_UNLISTED = 1 << 5,   /* another spelling of a verb, left out of help */
+    VERB_EVERYDAY = 1 << 6,   /* listed by `brig` alone */
 };
 
 struct invocation {

@@ -4,7 +4,6 @@
 #include "common/text.h"
 
 #include <string.h>
-#include <time.h>
 
 enum {
     LIST_SHOWN_MAX = 8
@@ -129,12 +128,7 @@ void audit_timeline_print(const struct json *receipt)
     const char *sandbox = json_get_string(receipt, "sandbox");
     const struct json *details = json_get(receipt, "details");
 
-    char when[64] = "";
-    struct tm local;
-    time_t seconds = (time_t)(json_get_int(receipt, "time", 0) / 1000);
-    if (localtime_r(&seconds, &local))
-        strftime(when, sizeof when, "%Y-%m-%d %H:%M:%S", &local);
-
+    AUTO_FREE char *when = output_local_time(json_get_int(receipt, "time", 0));
     AUTO_BUFFER struct buffer summary = {0};
     add_summary(&summary, kind, details);
     AUTO_FREE char *line = text_printf("%-16s  %-8s  %s", sandbox ? sandbox : "-",

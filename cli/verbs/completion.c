@@ -9,26 +9,37 @@
 
 /* With no candidate, each shell falls back to file names. */
 static const char *const scripts[][2] = {
+    /* bash cuts words at = and :, and replaces only the last piece, which is $2. */
     {"bash", "_brig() {\n"
-             "    local word\n"
+             "    local line=$COMP_LINE word words=() last=-1\n"
+             "    for word in \"${COMP_WORDS[@]:0:COMP_CWORD+1}\"; do\n"
+             "        [[ $last != -1 && $word && $line == \"$word\"* ]] || last=$((last + 1))\n"
+             "        words[last]+=$word\n"
+             "        line=${line#*\"$word\"}\n"
+             "    done\n"
+             "    local kept=${words[last]%\"$2\"}\n"
              "    COMPREPLY=()\n"
              "    while IFS= read -r word; do\n"
-             "        COMPREPLY+=(\"$(printf %q \"$word\")\")\n"
-             "    done < <(brig __complete -- \"${COMP_WORDS[@]:1:COMP_CWORD}\" 2>/dev/null)\n"
+             "        COMPREPLY+=(\"$(printf %q \"${word#\"$kept\"}\")\")\n"
+             "    done < <(brig __complete -- \"${words[@]:1}\" 2>/dev/null)\n"
              "}\n"
              "complete -o default -F _brig brig\n"},
     {"zsh", "#compdef brig\n"
             "_brig() {\n"
             "    local -a found\n"
             "    found=(${(f)\"$(brig __complete -- \"${(@)words[2,CURRENT]}\" 2>/dev/null)\"})\n"
-            "    if (( $#found )); then compadd -a found; else _files; fi\n"
+            "    if (( $#found )); then compadd -a found; else\n"
+            "        compset -P '--*='; _files\n"
+            "    fi\n"
             "}\n"
             "if [[ $funcstack[1] == _brig ]]; then _brig; else compdef _brig brig; fi\n"},
     {"fish", "function __brig_complete\n"
              "    set -l words (commandline -opc)\n"
              "    set -l partial (commandline -ct)\n"
+             "    set -l flag (string match -r -- '^--[^=]*=' \"$partial\")\n"
+             "    set -l path (string replace -r -- '^--[^=]*=' '' \"$partial\")\n"
              "    brig __complete -- $words[2..] \"$partial\" 2>/dev/null\n"
-             "    or __fish_complete_path \"$partial\"\n"
+             "    or string join \\n -- \"$flag\"(__fish_complete_path \"$path\")\n"
              "end\n"
              "complete -c brig -f -a '(__brig_complete)'\n"},
 };
@@ -91,11 +102,46 @@ static struct position locate(const struct verb *verb, const struct flag_list *f
             at.awaited = flag_takes_value(flag) && !strchr(*words, '=') ? flag : NULL;
         } else if (at.param && at.param->label) {
             at.agent = text_equal(at.param->field, "agent") ? *words : at.agent;
-            at.is_guests = at.param->kind == PARAM_COMMAND || at.param->kind == PARAM_ARGUMENTS;
+            at.is_guests = param_ends_flags(at.param);
             at.param += at.param->kind == PARAM_REQUIRED || at.param->kind == PARAM_OPTIONAL;
         }
     }
     return at;
+}
+
+static void add_values(struct invocation *invocation, const struct known_flag *flag,
+                       const char *agent, struct strlist *candidates)
+{
+    if (flag->setting && flag->setting->type == SETTING_SWITCH)
+        STRLIST_ADD(candidates, "on", "off");
+    else if (flag->setting && !flag->implied_value)
+        strlist_add_array(candidates, flag->setting->choices);
+    else if (text_equal(flag->flag.field, "name"))
+        add_from_daemon(invocation, "status", "sessions", agent, candidates);
+}
+
+static void add_flags(struct invocation *invocation, const struct flag_list *flags,
+                      const char *partial, const char *agent, struct strlist *candidates)
+{
+    const struct known_flag *flag = strchr(partial, '=') ? flags_find(flags, partial) : NULL;
+    AUTO_STRLIST struct strlist values = {0};
+    if (flag)
+        add_values(invocation, flag, agent, &values);
+    for (size_t i = 0; flag && i < values.count; i++)
+        strlist_printf(candidates, "--%s=%s", flag->flag.name, values.items[i]);
+    for (size_t i = 0; i < flags->count; i++)
+        strlist_printf(candidates, "--%s", flags->items[i].flag.name);
+}
+
+static void add_param(struct invocation *invocation, const struct param *param,
+                      struct strlist *candidates)
+{
+    if (text_equal(param->field, "agent"))
+        add_from_daemon(invocation, "profile.ls", "profiles", NULL, candidates);
+    else if (text_equal(param->field, "secret"))
+        add_from_daemon(invocation, "secret.ls", "secrets", NULL, candidates);
+    else if (param->label && strchr(param->label, '|'))
+        strlist_split(candidates, param->label, "|");
 }
 
 static void add_arguments(struct invocation *invocation, const struct verb *verb,
@@ -104,24 +150,17 @@ static void add_arguments(struct invocation *invocation, const struct verb *verb
     CLEANUP(flags_clear) struct flag_list flags = {0};
     flags_of_verb(verb, &flags);
     struct position at = locate(verb, &flags, words);
-    const char *label = at.param && !at.is_guests ? at.param->label : NULL;
 
-    if (at.awaited && at.awaited->setting) {
-        strlist_add_array(candidates, at.awaited->setting->choices);
-    } else if (at.awaited) {
-        if (text_equal(at.awaited->flag.field, "name"))
-            add_from_daemon(invocation, "status", "sessions", at.agent, candidates);
-    } else if (partial[0] == '-') {
-        for (size_t i = 0; i < flags.count && !at.is_guests; i++)
-            strlist_printf(candidates, "--%s", flags.items[i].flag.name);
-    } else if (text_equal(label, "AGENT") || text_equal(label, "PROFILE")) {
-        add_from_daemon(invocation, "profile.ls", "profiles", NULL, candidates);
-    } else if (text_equal(label, "SHELL")) {
-        for (size_t i = 0; i < ARRAY_COUNT(scripts); i++)
-            strlist_add(candidates, scripts[i][0]);
-    } else if (text_equal(verb->name, "help")) {
+    if (at.is_guests)
+        return;
+    if (at.awaited)
+        add_values(invocation, at.awaited, at.agent, candidates);
+    else if (partial[0] == '-')
+        add_flags(invocation, &flags, partial, at.agent, candidates);
+    else if (text_equal(verb->name, "help"))
         add_verbs(words[1] ? words[0] : NULL, candidates);
-    }
+    else if (at.param)
+        add_param(invocation, at.param, candidates);
 }
 
 /* The words are those after `brig`, and the last is the one being typed. */
@@ -152,12 +191,11 @@ static bool run_complete(struct invocation *invocation, struct error *error)
     return true;
 }
 
-static const struct param shell_params[] = {{"SHELL", "shell", PARAM_REQUIRED}, {0}};
+static const struct param shell_params[] = {{"bash|zsh|fish", "shell", PARAM_REQUIRED}, {0}};
 static const struct param word_params[] = {{"WORDS", "words", PARAM_COMMAND}, {0}};
 
 const struct verb completion_verbs[] = {
-    {"completion", "print the completion script for bash, zsh or fish", 0, shell_params,
-     .run = run_completion},
+    {"completion", "print that shell's completion script", 0, shell_params, .run = run_completion},
     {"__complete", "list what could come next", VERB_UNLISTED, word_params, .run = run_complete},
     {0},
 };

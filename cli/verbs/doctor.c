@@ -5,7 +5,8 @@
 
 enum {
     STATUS_WIDTH = 9,
-    CHECK_WIDTH = 10
+    CHECK_WIDTH = 10,
+    FINDING_COLUMN = STATUS_WIDTH + CHECK_WIDTH
 };
 
 static void show_check(const struct json *result)
@@ -19,9 +20,14 @@ static void show_check(const struct json *result)
 
     AUTO_STRLIST struct strlist lines = {0};
     strlist_split(&lines, json_get_string(result, "finding"), "\n");
-    for (size_t i = 0; i < lines.count; i++)
-        output_print(stdout, STYLE_PLAIN, "%*s%s\n", i > 0 ? STATUS_WIDTH + CHECK_WIDTH : 0, "",
-                     lines.items[i]);
+    for (size_t i = 0; i < lines.count; i++) {
+        printf("%*s", i > 0 ? FINDING_COLUMN : 0, "");
+        /* A command is left whole, to be copied. */
+        if (text_after(lines.items[i], "$ "))
+            output_print(stdout, STYLE_CYAN, "%s\n", lines.items[i]);
+        else
+            output_column(FINDING_COLUMN, lines.items[i]);
+    }
 }
 
 static void show_checks(struct invocation *invocation, const struct json *reply)
@@ -40,7 +46,7 @@ static bool is_unhealthy(const struct json *reply)
 static const struct param doctor_params[] = {{"AGENT", "agent", PARAM_OPTIONAL}, {0}};
 
 const struct verb doctor_verbs[] = {
-    {"doctor", "check this host, and boot a sandbox to be sure", VERB_REPORTS, doctor_params, NULL,
-     "doctor", .show = show_checks, .is_bad_news = is_unhealthy},
+    {"doctor", "check this host, and boot a sandbox to be sure", VERB_EVERYDAY | VERB_REPORTS,
+     doctor_params, NULL, "doctor", .show = show_checks, .is_bad_news = is_unhealthy},
     {0},
 };

@@ -2,14 +2,15 @@
 
 #include "cli/flags.h"
 #include "cli/output.h"
-#include "cli/table.h"
 #include "common/text.h"
 
 enum {
-    FLAG_COLUMN = 30
+    VERB_COLUMN = 19,
+    FLAG_COLUMN = 30,
+    SYNOPSIS_COLUMN = 38
 };
 
-char *help_synopsis(const struct verb *verb)
+char *help_synopsis(const struct verb *verb, const char *flags)
 {
     static const char *const brackets[][2] = {
         [PARAM_REQUIRED] = {"", ""},       [PARAM_OPTIONAL] = {"[", "]"},
@@ -17,66 +18,83 @@ char *help_synopsis(const struct verb *verb)
         [PARAM_ARGUMENTS] = {"[", "...]"},
     };
     struct buffer text = {0};
-    buffer_add_text(&text, verb->name);
-    for (const struct param *param = verb->params; param && param->label; param++)
+    buffer_printf(&text, "brig %s", verb->name);
+    for (const struct param *param = verb->params; param && param->label; param++) {
+        if (param_ends_flags(param)) {
+            buffer_add_text(&text, flags);
+            flags = "";
+        }
         buffer_printf(&text, " %s%s%s", brackets[param->kind][0], param->label,
                       brackets[param->kind][1]);
+    }
+    buffer_add_text(&text, flags);
     return buffer_steal(&text);
 }
 
-/* Every listed verb, or those of one group. Returns whether there was any. */
-static bool print_verbs(const char *group, FILE *stream)
+static void print_entry(const char *term, int column, const char *meaning)
 {
-    CLEANUP(table_clear) struct table table = {0};
-    const struct verb *verb;
-    for (size_t i = 0; (verb = verb_at(i)); i++) {
-        if ((verb->traits & VERB_UNLISTED) || (group && !verb_in_group(verb, group)))
-            continue;
-        AUTO_FREE char *synopsis = group ? help_synopsis(verb) : text_copy(verb->name);
-        AUTO_FREE char *indented = text_printf("  %s%s", group ? "brig " : "", synopsis);
-        TABLE_ROW(&table, indented, verb->summary);
+    int width = printf("  %s", term);
+    if (width >= column - 1) {
+        putchar('\n');
+        width = 0;
     }
-    table_print_labelled(&table, stream);
-    return table.columns > 0;
+    printf("%*s", column - width, "");
+    output_column(column, meaning);
 }
 
-void help_print_overview(FILE *stream)
+void help_print_overview(bool is_whole)
 {
-    fputs("brig runs a coding agent in a sandbox, where one directory is its whole world.\n"
-          "\n"
-          "  brig run claude          in a home of its own\n"
-          "  brig run claude --here   on the project that you are standing in\n"
-          "\n"
-          "Commands:\n",
-          stream);
-    print_verbs(NULL, stream);
-    fputs("\n`brig help COMMAND` shows its arguments and flags.\n", stream);
+    puts("brig runs a coding agent in a sandbox, where one directory is its whole world.\n"
+         "\n"
+         "  brig run claude                   in a home of its own\n"
+         "  brig run claude --here            on the project that you are standing in\n"
+         "  brig run claude --here --review   on a private copy of it\n"
+         "\n"
+         "Commands:");
+    const struct verb *verb;
+    for (size_t i = 0; (verb = verb_at(i)); i++)
+        if (is_whole ? !(verb->traits & VERB_UNLISTED) : (verb->traits & VERB_EVERYDAY) != 0)
+            print_entry(verb->name, VERB_COLUMN, verb->summary);
+    printf("\n%s`brig help COMMAND` shows a command's flags.\n",
+           is_whole ? "" : "`brig help` lists them all. ");
+}
+
+static bool print_group(const char *heading, const char *group)
+{
+    bool is_group = false;
+    const struct verb *verb;
+    for (size_t i = 0; (verb = verb_at(i)); i++) {
+        if ((verb->traits & VERB_UNLISTED) || !verb_in_group(verb, group))
+            continue;
+        if (!is_group)
+            puts(heading);
+        AUTO_FREE char *synopsis = help_synopsis(verb, "");
+        print_entry(synopsis, SYNOPSIS_COLUMN, verb->summary);
+        is_group = true;
+    }
+    return is_group;
 }
 
 bool help_print_group(const char *group)
 {
-    return print_verbs(group, stdout);
+    return print_group("Commands:", group);
 }
 
 void help_print_verb(const struct verb *verb)
 {
-    AUTO_FREE char *synopsis = help_synopsis(verb);
-    output_print(stdout, STYLE_BOLD, "brig %s\n", synopsis);
-    printf("  %s\n", verb->summary);
-
     CLEANUP(flags_clear) struct flag_list flags = {0};
     flags_of_verb(verb, &flags);
+    AUTO_FREE char *synopsis = help_synopsis(verb, flags.count > 0 ? " [FLAGS]" : "");
+    output_print(stdout, STYLE_BOLD, "%s\n", synopsis);
+    printf("  %s\n", verb->summary);
+
     if (flags.count > 0)
         puts("\nFlags:");
     for (size_t i = 0; i < flags.count; i++) {
         AUTO_FREE char *flag = flag_synopsis(&flags.items[i]);
-        int width = printf("  %s", flag);
-        if (width >= FLAG_COLUMN - 1) {
-            putchar('\n');
-            width = 0;
-        }
-        printf("%*s%s\n", FLAG_COLUMN - width, "", flags.items[i].flag.summary);
+        print_entry(flag, FLAG_COLUMN, flags.items[i].flag.summary);
     }
+    print_group("\nSee also:", verb->name);
 }
 
 static bool run_help(struct invocation *invocation, struct error *error)
@@ -84,7 +102,7 @@ static bool run_help(struct invocation *invocation, struct error *error)
     AUTO_STRLIST struct strlist words = {0};
     json_to_strings(json_get(invocation->request, "words"), &words);
     if (words.count == 0) {
-        help_print_overview(stdout);
+        help_print_overview(true);
         return true;
     }
     size_t used;

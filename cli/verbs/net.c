@@ -5,7 +5,6 @@
 #include "common/text.h"
 
 #include <string.h>
-#include <time.h>
 
 enum {
     SUGGESTED_HOSTS_MAX = 3
@@ -23,14 +22,11 @@ static char *destination_of(const struct json *entry)
 
 static void add_log_row(struct table *table, const struct json *entry)
 {
-    time_t seconds = json_get_int(entry, "time", 0) / 1000;
-    char when[sizeof "2000-01-01 00:00:00"];
-    struct tm local;
-    bool dated = localtime_r(&seconds, &local) && strftime(when, sizeof when, "%F %T", &local);
+    AUTO_FREE char *when = output_local_time(json_get_int(entry, "time", 0));
     bool denied = text_equal(json_get_string(entry, "decision"), "deny");
     AUTO_FREE char *destination = destination_of(entry);
 
-    TABLE_ROW(table, dated ? when : NULL, denied ? "denied" : "allowed", destination,
+    TABLE_ROW(table, when, denied ? "denied" : "allowed", destination,
               json_get_string(entry, "reason"));
 }
 
@@ -97,10 +93,8 @@ static bool choose_ports_op(struct invocation *invocation, struct error *error)
         return error_set(error, ERROR_USAGE,
                          "write `brig ports AGENT`, `brig ports AGENT add HOSTPORT:GUESTPORT` or "
                          "`brig ports AGENT rm HOSTPORT`");
-    if (lists)
-        json_free(json_take(invocation->request, "ports"));
-    else if (!json_get(invocation->request, "ports"))
-        json_set(invocation->request, "ports", json_new(JSON_ARRAY));
+    if (!lists)
+        json_ensure(invocation->request, "ports", JSON_ARRAY);
     AUTO_FREE char *op = text_printf("ports.%s", action);
     json_set_string(invocation->request, "op", op);
     return true;

@@ -1,6 +1,7 @@
 #include "cli/verbs/profile.h"
 
 #include "cli/client.h"
+#include "cli/input.h"
 #include "cli/output.h"
 #include "cli/prompt.h"
 #include "cli/table.h"
@@ -101,15 +102,11 @@ static bool import(struct invocation *invocation, struct error *error)
 {
     AUTO_JSON struct json *file = json_take(invocation->request, "file");
     const char *path = json_string(file);
-    bool from_stdin = text_equal(path, "-");
-    AUTO_CLOSE int fd = from_stdin ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (!from_stdin && fd < 0)
-        return error_errno(error, "cannot read %s", path);
-
     AUTO_BUFFER struct buffer text = {0};
-    return (fd_read_all(from_stdin ? STDIN_FILENO : fd, TEXT_SIZE_MAX, &text, error) &&
-            submit(invocation, invocation->request, &text, error)) ||
-           error_wrap(error, "%s", from_stdin ? "standard input" : path);
+    if (!input_read(path, TEXT_SIZE_MAX, &text, error))
+        return false;
+    return submit(invocation, invocation->request, &text, error) ||
+           error_wrap(error, "%s", input_name(path));
 }
 
 /* The variable is a command line, as it is for git; the path is only ever an argument. */

@@ -4,6 +4,7 @@
 #include "cli/verbs/help.h"
 #include "common/text.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define SETTINGS_LEAD                                                                         \
@@ -42,12 +43,13 @@ static const struct format formats[] = {
                    "brig \\- run a coding agent in a sandbox\n"
                    ".SH SYNOPSIS\n.B brig run claude\n[\\fB\\-\\-here\\fR] [\\fIARGS\\fR...]\n"
                    ".SH DESCRIPTION\nbrig runs a coding agent in a microVM or a rootless "
-                   "container,\nwhere one directory is its whole world.\n",
+                   "container,\nwhere one directory is its whole world.\n"
+                   "AGENT is a profile, such as claude;\n.B brig profiles\nlists them.\n",
         .closing = ".SH \"EXIT STATUS\"\nrun, shell and exec give the command's own status,\n"
                    "or 125 when they fail before it starts.\n"
                    "Otherwise 1 is a failure and 2 a usage error.\n"
                    ".SH \"SEE ALSO\"\n.BR brigd (1),\nand the manual in share/doc/brig.\n",
-        .heading = {".SH \"", "\"\n"},
+        .heading = {".SS \"", "\"\n"},
         .paragraph = {".PP\n", "\n"},
         .list_start = "",
         .term = {".TP\n\\fB", "\\fR\n"},
@@ -80,10 +82,8 @@ static void print_entry(const struct format *format, const char *term, const cha
 
 static void print_verb(const struct format *format, const struct verb *verb)
 {
-    AUTO_FREE char *synopsis = help_synopsis(verb);
-    AUTO_BUFFER struct buffer term = {0};
+    AUTO_BUFFER struct buffer shared = {0};
     AUTO_BUFFER struct buffer meaning = {0};
-    buffer_printf(&term, "brig %s", synopsis);
     buffer_add_text(&meaning, verb->summary);
 
     CLEANUP(flags_clear) struct flag_list flags = {0};
@@ -96,11 +96,12 @@ static void print_verb(const struct format *format, const struct verb *verb)
         if (is_own)
             buffer_printf(&meaning, ". %s: %s", form, flag->flag.summary);
         else if (flag->effect == FLAG_JSON || flag->effect == FLAG_YES)
-            buffer_printf(&term, " [--%s]", flag->flag.name);
+            buffer_printf(&shared, " [--%s]", flag->flag.name);
     }
     if (verb->traits & (VERB_CONFIGURES | VERB_ADDRESSES))
-        buffer_add_text(&term, verb->traits & VERB_CONFIGURES ? " [FLAGS]" : " [ADDRESS]");
-    print_entry(format, term.data, meaning.data);
+        buffer_add_text(&shared, verb->traits & VERB_CONFIGURES ? " [FLAGS]" : " [ADDRESS]");
+    AUTO_FREE char *synopsis = help_synopsis(verb, buffer_text(&shared));
+    print_entry(format, synopsis, meaning.data);
 }
 
 static void print_flags(const struct format *format)

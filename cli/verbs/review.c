@@ -11,17 +11,6 @@
 #include <termios.h>
 #include <unistd.h>
 
-/* To the daemon, an empty list of paths picks nothing. */
-static bool prepare(struct invocation *invocation, struct error *error)
-{
-    (void)error;
-    struct json *request = invocation->request;
-
-    if (json_count(json_get(request, "paths")) == 0)
-        json_free(json_take(request, "paths"));
-    return true;
-}
-
 static void show_diff(struct invocation *invocation, const struct json *reply)
 {
     const struct json *changes = json_get(reply, "changes"), *commits = json_get(reply, "commits");
@@ -35,9 +24,18 @@ static void show_diff(struct invocation *invocation, const struct json *reply)
         output_print(stderr, STYLE_DIM, "no changes\n");
 }
 
+static void suggest_adopting(const struct json *commits)
+{
+    const struct json *first = json_count(commits) > 0 ? commits->items[0] : NULL;
+    if (text_equal(json_get_string(first, "ref"), "HEAD"))
+        output_print(
+            stderr, STYLE_DIM,
+            "If your branch has not moved meanwhile, this adopts those commits:\n  git reset %s\n",
+            json_get_string(first, "branch"));
+}
+
 static void show_applied(struct invocation *invocation, const struct json *reply)
 {
-    (void)invocation;
     const struct json *applied = json_get(reply, "applied"), *refused = json_get(reply, "refused");
     const struct json *commits = json_get(reply, "commits");
     for (size_t i = 0; i < json_count(applied); i++) {
@@ -57,6 +55,8 @@ static void show_applied(struct invocation *invocation, const struct json *reply
     }
     if (json_count(applied) + json_count(commits) + json_count(refused) == 0)
         output_print(stderr, STYLE_DIM, "nothing to apply\n");
+    else if (json_count(refused) == 0 && !invocation->quiet)
+        suggest_adopting(commits);
 }
 
 static bool has_refusals(const struct json *reply)
@@ -64,12 +64,17 @@ static bool has_refusals(const struct json *reply)
     return json_count(json_get(reply, "refused")) > 0;
 }
 
+static void show_dropped(const struct json *reply, bool is_whole_copy)
+{
+    size_t count = json_count(json_get(reply, "discarded"));
+    output_print(stdout, STYLE_PLAIN, "discarded %s changes to %zu file%s\n",
+                 is_whole_copy ? "the private copy, with its" : "the", count,
+                 count == 1 ? "" : "s");
+}
+
 static void show_discarded(struct invocation *invocation, const struct json *reply)
 {
-    (void)invocation;
-    size_t count = json_count(json_get(reply, "discarded"));
-    output_print(stdout, STYLE_PLAIN, "discarded the changes to %zu file%s\n", count,
-                 count == 1 ? "" : "s");
+    show_dropped(reply, !json_get(invocation->request, "paths"));
 }
 
 /* The user's answers. Nothing is written until the last of them. */
@@ -159,7 +164,7 @@ static bool carry_out(struct invocation *invocation, const struct choices *choic
         return true;
     AUTO_JSON struct json *reply = client_call(invocation, choices->discard, error);
     if (reply)
-        show_discarded(invocation, reply);
+        show_dropped(reply, false);
     return reply != NULL;
 }
 
@@ -205,11 +210,12 @@ static const struct flag diff_flags[] = {
 };
 
 const struct verb review_verbs[] = {
-    {"diff", "show what the agent has changed in its private copy", VERB_ADDRESSES | VERB_REPORTS,
-     path_params, diff_flags, "review.diff", prepare, show_diff},
-    {"apply", "write those changes to the project", VERB_ADDRESSES | VERB_REPORTS, path_params,
-     NULL, "review.apply", prepare, show_applied, .is_bad_news = has_refusals},
+    {"diff", "show what the agent has changed in its private copy",
+     VERB_EVERYDAY | VERB_ADDRESSES | VERB_REPORTS, path_params, diff_flags, "review.diff",
+     .show = show_diff},
+    {"apply", "write those changes to the project", VERB_EVERYDAY | VERB_ADDRESSES | VERB_REPORTS,
+     path_params, NULL, "review.apply", .show = show_applied, .is_bad_news = has_refusals},
     {"discard", "drop those changes", VERB_ADDRESSES | VERB_REPORTS | VERB_CONFIRMS, path_params,
-     NULL, "review.discard", prepare, show_discarded},
+     NULL, "review.discard", .show = show_discarded},
     {0},
 };

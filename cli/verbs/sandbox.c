@@ -4,7 +4,18 @@
 #include "cli/output.h"
 #include "cli/table.h"
 #include "cli/verbs/attach.h"
+#include "common/path.h"
 #include "common/text.h"
+
+#include <stdlib.h>
+
+/* With ~ for the home, on a terminal, where the row would otherwise seldom fit. */
+static char *short_path(const char *path)
+{
+    const char *home = getenv("HOME");
+    const char *inside = path && home && *home ? path_within(path, home) : NULL;
+    return inside && output_is_terminal(stdout) ? path_join("~", inside) : text_copy(path);
+}
 
 static void add_session(struct table *table, const struct json *session)
 {
@@ -12,10 +23,10 @@ static void add_session(struct table *table, const struct json *session)
     int64_t disk_bytes = json_get_int(session, "diskBytes", -1);
     AUTO_FREE char *disk = disk_bytes < 0 ? NULL : text_size((uint64_t)disk_bytes);
     const char *project = json_get_string(session, "project");
+    AUTO_FREE char *place = short_path(project ? project : json_get_string(session, "workspace"));
     TABLE_ROW(table, json_get_string(session, "vm"), json_get_string(session, "agent"),
               json_get_string(session, "name"), json_get_string(session, "state"),
-              json_get_string(session, "isolation"), attached ? attached->text : NULL, disk,
-              project ? project : json_get_string(session, "workspace"));
+              json_get_string(session, "isolation"), attached ? attached->text : NULL, disk, place);
 }
 
 static void show_sessions(struct invocation *invocation, const struct json *reply)
@@ -32,6 +43,10 @@ static void show_sessions(struct invocation *invocation, const struct json *repl
               "WORKSPACE");
     for (size_t i = 0; i < sessions->count; i++)
         add_session(&table, sessions->items[i]);
+    /* The sandbox's name implies the first two. */
+    table_spare_column(&table, "NAME");
+    table_spare_column(&table, "AGENT");
+    table_spare_column(&table, "ISOLATION");
     table_print(&table, stdout);
 
     for (size_t i = 0; i < sessions->count; i++) {
@@ -106,6 +121,14 @@ static bool run_info(struct invocation *invocation, struct error *error)
     return true;
 }
 
+static void show_stopped(struct invocation *invocation, const struct json *reply)
+{
+    const struct json *sessions = json_get(reply, "sessions");
+    for (size_t i = 0; i < json_count(sessions) && !invocation->quiet; i++)
+        output_print(stdout, STYLE_PLAIN, "%s is stopped\n",
+                     json_get_string(sessions->items[i], "vm"));
+}
+
 static void show_removed(struct invocation *invocation, const struct json *reply)
 {
     const struct json *removed = json_get(reply, "removed");
@@ -132,20 +155,24 @@ static const struct flag remove_flags[] = {
 };
 
 const struct verb sandbox_verbs[] = {
-    {"run", "run an agent in its sandbox", VERB_CONFIGURES | VERB_ATTACHES, run_params, run_flags,
-     "ensure", .run = attach_run},
-    {"shell", "open a login shell there, or run one line in it", VERB_CONFIGURES | VERB_ATTACHES,
-     command_params, NULL, "ensure", .run = attach_run},
+    {"run", "run an agent in its sandbox", VERB_EVERYDAY | VERB_CONFIGURES | VERB_ATTACHES,
+     run_params, run_flags, "ensure", .run = attach_run},
+    {"shell", "open a login shell there, or run one line in it",
+     VERB_EVERYDAY | VERB_CONFIGURES | VERB_ATTACHES, command_params, NULL, "ensure",
+     .run = attach_run},
     {"exec", "run one command there, with the agent's environment", VERB_CONFIGURES | VERB_ATTACHES,
      command_params, NULL, "ensure", .run = attach_run},
     {"create", "start a sandbox and print its name", VERB_CONFIGURES | VERB_REPORTS,
      verb_agent_params, NULL, "ensure", .show = attach_show_name},
-    {"info", "show what a run would trust, without starting it", VERB_CONFIGURES | VERB_REPORTS,
-     verb_agent_params, info_flags, "info", .run = run_info},
-    {"ls", "list the sandboxes", VERB_REPORTS, NULL, NULL, "status", .show = show_sessions},
-    {"stop", "end a sandbox, and keep what was installed in it", VERB_ADDRESSES | VERB_REPORTS,
-     verb_agent_params, NULL, "stop"},
-    {"rm", "remove a sandbox; its workspace stays", VERB_ADDRESSES | VERB_REPORTS,
+    {"info", "show what a run would trust, without starting it",
+     VERB_EVERYDAY | VERB_CONFIGURES | VERB_REPORTS, verb_agent_params, info_flags, "info",
+     .run = run_info},
+    {"ls", "list the sandboxes", VERB_EVERYDAY | VERB_REPORTS, NULL, NULL, "status",
+     .show = show_sessions},
+    {"stop", "end a sandbox, and keep what was installed in it",
+     VERB_EVERYDAY | VERB_ADDRESSES | VERB_REPORTS, verb_agent_params, NULL, "stop",
+     .show = show_stopped},
+    {"rm", "remove a sandbox; its workspace stays", VERB_EVERYDAY | VERB_ADDRESSES | VERB_REPORTS,
      verb_agent_params, remove_flags, "rm", .show = show_removed},
     {"reset", "remove every sandbox; the workspaces stay", VERB_REPORTS, NULL, remove_flags,
      "reset", .show = show_removed},

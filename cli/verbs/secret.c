@@ -1,6 +1,7 @@
 #include "cli/verbs/secret.h"
 
 #include "cli/client.h"
+#include "cli/input.h"
 #include "cli/output.h"
 #include "cli/prompt.h"
 #include "cli/table.h"
@@ -10,7 +11,6 @@
 #include "common/fd.h"
 #include "common/text.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 /* The daemon refuses a value of more than 64 KiB; this much still fits a request as JSON. */
@@ -22,27 +22,21 @@ enum {
     MINUTES_LENGTH = sizeof "2000-01-01T00:00" - 1,
 };
 
-static bool read_value(int fd, struct buffer *value, struct error *error)
+/* The limit that a read has met is not the one that the user should aim at. */
+static bool explain_limit(struct error *error)
 {
-    if (fd_read_all(fd, INPUT_SIZE_MAX, value, error))
-        return true;
     return error->code == ERROR_LIMIT &&
            error_set(error, ERROR_LIMIT, "a secret may be 64 KiB at most");
 }
 
 static bool read_from_file(const char *path, struct buffer *value, struct error *error)
 {
-    if (text_equal(path, "-"))
-        return read_value(STDIN_FILENO, value, error);
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (fd < 0)
-        return error_errno(error, "cannot read %s", path);
-    return read_value(fd, value, error) || error_wrap(error, "%s", path);
+    return input_read(path, INPUT_SIZE_MAX, value, error) || explain_limit(error);
 }
 
 static bool read_from_pipe(struct buffer *value, struct error *error)
 {
-    if (!read_value(STDIN_FILENO, value, error))
+    if (!read_from_file("-", value, error))
         return false;
     size_t length = value->length;
     if (length && value->data[length - 1] == '\n') {
@@ -52,9 +46,13 @@ static bool read_from_pipe(struct buffer *value, struct error *error)
     return true;
 }
 
-static bool read_from_terminal(struct buffer *value, struct error *error)
+static bool read_from_terminal(struct invocation *invocation, struct buffer *value,
+                               struct error *error)
 {
-    if (!prompt_line("Value (hidden): ", true, value, error))
+    /* Nobody should fetch a token only to hear that there is nowhere to keep it. */
+    AUTO_JSON struct json *request = client_new_request(invocation, "secret.ls");
+    AUTO_JSON struct json *listing = client_call(invocation, request, error);
+    if (!listing || !prompt_line("Value (hidden): ", true, value, error))
         return false;
     return value->length <= TYPED_LENGTH_MAX ||
            error_set(error, ERROR_LIMIT,
@@ -75,7 +73,7 @@ static bool prepare_value(struct invocation *invocation, struct error *error)
     if (file)
         read = read_from_file(json_string(file), &value, error);
     else if (isatty(STDIN_FILENO))
-        read = read_from_terminal(&value, error);
+        read = read_from_terminal(invocation, &value, error);
     else
         read = read_from_pipe(&value, error);
     if (read)
@@ -158,7 +156,8 @@ static bool capture_command(const char *command, struct buffer *output, struct e
     struct child_spec spec = {&argv, &env, .foreground = true};
     pid_t pid = child_start(&spec, (const int[]){STDIN_FILENO, ends[1], STDERR_FILENO}, error);
     fd_close(&ends[1]);
-    bool captured = pid >= 0 && read_value(ends[0], output, error);
+    bool captured =
+        pid >= 0 && (fd_read_all(ends[0], INPUT_SIZE_MAX, output, error) || explain_limit(error));
     fd_close(&ends[0]);
 
     int status;

@@ -26,7 +26,7 @@ static bool check_profiles(const struct call *call, struct buffer *finding, stru
         return false;
     buffer_printf(finding, "%zu profiles", listing.count);
     return listing.problem_count == 0 ||
-           error_set(error, ERROR_INVALID, "%s; mend it with `brig profile edit %s`",
+           error_set(error, ERROR_INVALID, "%s\n$ brig profile edit %s",
                      listing.problems[0].message, listing.problems[0].name);
 }
 
@@ -40,7 +40,7 @@ static bool check_disk(const struct call *call, struct buffer *finding, struct e
     AUTO_FREE char *size = text_size(free_bytes);
     buffer_printf(finding, "%s free for %s", size, dir);
     return free_bytes >= FREE_SPACE_MIN ||
-           error_set(error, ERROR_LIMIT, "only %s; `brig image prune` frees some", finding->data);
+           error_set(error, ERROR_LIMIT, "only %s\n$ brig image prune", finding->data);
 }
 
 static bool check_secrets(const struct call *call, struct buffer *finding, struct error *error)
@@ -55,28 +55,57 @@ static bool check_secrets(const struct call *call, struct buffer *finding, struc
     return store.backend->list(&store, &secrets, error);
 }
 
+static bool has_program(const char *name, const struct strlist *env)
+{
+    AUTO_ERROR struct error absent = {0};
+    AUTO_FREE char *path = path_find_program(name, NULL, env, &absent);
+    return path != NULL;
+}
+
+/* What installs a package on this host, or NULL. */
+static const char *find_installer(const struct strlist *env)
+{
+    static const char *const installers[][2] = {
+        {"apt-get", "sudo apt-get install"},
+        {"dnf", "sudo dnf install"},
+        {"pacman", "sudo pacman -S"},
+        {"zypper", "sudo zypper install"},
+        {"brew", "brew install"},
+    };
+    for (size_t i = 0; i < ARRAY_COUNT(installers); i++)
+        if (has_program(installers[i][0], env))
+            return installers[i][1];
+    return NULL;
+}
+
 static bool check_programs(const struct call *call, struct buffer *finding, struct error *error)
 {
-    static const char *const uses[][2] = {
-        {"git", "projects and your commit identity"},
-        {"skopeo", "--image"},
-        {"cosign", "checking an image's signature"},
+    static const struct {
+        const char *name, *use, *otherwise;
+    } programs[] = {
+        {"git", "projects and your commit identity", ""},
+        {"skopeo", "--image", ""},
+        {"cosign", "checking an image's signature",
+         "\nor, where there is no such package, see https://github.com/sigstore/cosign"},
     };
+    const char *installer = find_installer(&call->request->env);
     AUTO_STRLIST struct strlist missing = {0};
-    for (size_t i = 0; i < ARRAY_COUNT(uses); i++) {
-        AUTO_FREE char *path =
-            path_find_program(uses[i][0], uses[i][0], &call->request->env, error);
-        buffer_printf(finding, "%s%s", i > 0 ? ", " : "", uses[i][0]);
-        if (!path)
-            strlist_printf(&missing, "for %s: %s", uses[i][1], error->message);
+    for (size_t i = 0; i < ARRAY_COUNT(programs); i++) {
+        const char *name = programs[i].name;
+        buffer_printf(finding, "%s%s", i > 0 ? ", " : "", name);
+        if (has_program(name, &call->request->env))
+            continue;
+        strlist_printf(&missing, "%s is missing, and is needed for %s", name, programs[i].use);
+        if (installer)
+            strlist_printf(&missing, "$ %s %s%s", installer, name, programs[i].otherwise);
     }
-    AUTO_FREE char *reasons = strlist_join(&missing, "\n");
-    return missing.count == 0 || error_set(error, ERROR_UNAVAILABLE, "%s", reasons);
+    AUTO_FREE char *lines = strlist_join(&missing, "\n");
+    return missing.count == 0 || error_set(error, ERROR_UNAVAILABLE, "%s", lines);
 }
 
 static const struct check {
     const char *name;
-    bool is_essential; /* otherwise only some features need it */
+    bool is_essential; /* its failure ends the checks; only some features need the others */
     bool (*run)(const struct call *call, struct buffer *finding, struct error *error);
 } checks[] = {
     {"settings", true, check_settings},  {"profiles", false, check_profiles},
@@ -89,7 +118,8 @@ static bool run_doctor(struct call *call, struct error *error)
     (void)error;
     bool is_healthy = true;
     struct json *results = json_set(call->reply, "checks", json_new(JSON_ARRAY));
-    for (const struct check *check = checks; check < checks + ARRAY_COUNT(checks); check++) {
+    for (const struct check *check = checks; is_healthy && check < checks + ARRAY_COUNT(checks);
+         check++) {
         AUTO_ERROR struct error problem = {0};
         AUTO_BUFFER struct buffer finding = {0};
         progress_say(call->progress, PROGRESS_DETAIL, "checking: %s", check->name);
@@ -109,7 +139,9 @@ static bool run_doctor(struct call *call, struct error *error)
 }
 
 static const struct field doctor_returns[] = {
-    {"checks", FIELD_OBJECTS, true, "Each with check, status (ok, warning or failed) and finding."},
+    {"checks", FIELD_OBJECTS, true,
+     "Each with check, status (ok, warning or failed) and finding. A line of a finding that starts "
+     "with \"$ \" is a command that mends it."},
     {"healthy", FIELD_BOOL, true, "Whether none has failed."},
     {0},
 };

@@ -5,6 +5,7 @@
 #include "common/digest.h"
 #include "common/fd.h"
 #include "common/path.h"
+#include "common/text.h"
 #include "daemon/sandbox/lifecycle.h"
 
 #include <fcntl.h>
@@ -13,6 +14,13 @@
 
 #define DEFAULT_PROFILE "debian"
 #define PROOF_FILE "proof"
+
+#define SYSTEMD_MARK "/run/systemd/system"
+#define DELEGATION_REMEDY                                                                  \
+    "limits need a login session of systemd's, which must let users set them:\n"           \
+    "$ printf '[Service]\\nDelegate=cpu memory pids\\n' | sudo install -Dm644 /dev/stdin " \
+    "/etc/systemd/system/user@.service.d/delegate.conf\n"                                  \
+    "then restart the host"
 
 enum {
     COMMAND_TIMEOUT_MS = 60 * 1000
@@ -41,22 +49,38 @@ static bool write_proof(const struct target *target, const struct command_env *e
            error_set(error, ERROR_FAILED, "what the guest wrote belongs to another user");
 }
 
+static void describe_unenforced(const struct plan *plan, struct buffer *finding)
+{
+    AUTO_FREE char *list = strlist_join(&plan->unenforced, "; ");
+    buffer_printf(finding, "\nnot enforced: %s\n", list);
+    if (!text_equal(plan->runtime.name, "builtin"))
+        buffer_printf(finding, "%s cannot do that; the built-in runtime, on Linux, can",
+                      plan->runtime.name);
+    else if (access(SYSTEMD_MARK, F_OK) == 0)
+        buffer_add_text(finding, DELEGATION_REMEDY);
+    else
+        buffer_add_text(
+            finding, "without systemd, limits need brigd to start in a cgroup that you may write");
+}
+
+static void describe_boot(const struct plan *plan, struct buffer *finding)
+{
+    buffer_printf(finding, "%s booted as a %s on the %s runtime", plan->profile,
+                  plan->isolation == ISOLATION_VM ? "microVM" : "container", plan->runtime.name);
+    if (plan->isolation_note)
+        buffer_printf(finding, " (%s)", plan->isolation_note);
+    if (plan->unenforced.count > 0)
+        describe_unenforced(plan, finding);
+}
+
 static bool boot_and_remove(struct call *call, struct buffer *finding, struct error *error)
 {
     AUTO_TARGET struct target target;
     CLEANUP(command_env_clear) struct command_env env = {0};
     bool works = target_open(&target, call, error) && lifecycle_ensure(&target, &env, error) &&
                  write_proof(&target, &env, error);
-    if (works) {
-        const struct plan *plan = &target.plan;
-        buffer_printf(finding, "%s booted as a %s on the %s runtime", plan->profile,
-                      plan->isolation == ISOLATION_VM ? "microVM" : "container",
-                      plan->runtime.name);
-        if (plan->isolation_note)
-            buffer_printf(finding, " (%s)", plan->isolation_note);
-        for (size_t i = 0; i < plan->unenforced.count; i++)
-            buffer_printf(finding, "\nnot enforced: %s", plan->unenforced.items[i]);
-    }
+    if (works)
+        describe_boot(&target.plan, finding);
     AUTO_ERROR struct error lesser = {0};
     return (!target.record || lifecycle_remove(&target, true, works ? error : &lesser)) && works;
 }

@@ -50,6 +50,14 @@ def test_an_agent_gets_every_word_from_the_first_that_is_not_brigs(brig):
     assert received("--help") == "[--help]"
 
 
+def test_a_flag_of_brigs_that_goes_to_the_agent_is_pointed_out(module_brig):
+    def warnings(*words):
+        return module_brig("run", "absent", *words, status=125).stderr.count("goes to the agent")
+
+    assert warnings("--ofline") == warnings("-p", "hi", "--egress=locked") == 1
+    assert warnings("--help", "--model", "--mcp-config") == warnings("--", "--offline") == 0
+
+
 def memory_setting(brig, *flags, **how):
     settings = brig.json("info", "claude", *flags, **how)["settings"]
     return next((row["value"], row["source"]) for row in settings if row["key"] == "mem")
@@ -116,6 +124,21 @@ def test_help_starts_no_daemon(brig):
     assert not brig.state_dir.exists()
 
 
+def test_help_fits_a_small_terminal(module_brig):
+    for words, status in ([], 2), (["help", "run"], 0):
+        terminal = module_brig.terminal(*words, size=(24, 80), env={"NO_COLOR": "1"})
+        assert terminal.finish() == status
+        lines = terminal.transcript.splitlines()
+        assert max(map(len, lines)) <= 80 and (words or len(lines) < 24)
+    assert lines[0] == "brig run AGENT [FLAGS] [ARGS...]"
+
+
+def test_a_secret_is_not_asked_for_when_it_cannot_be_stored(module_brig):
+    terminal = module_brig.terminal("secret", "create", "token")
+    assert terminal.finish() == 1
+    assert "no keyring" in terminal.transcript and "Value" not in terminal.transcript
+
+
 def test_the_reference_is_made_from_the_tables(module_brig):
     assert module_brig("__reference", "markdown").stdout == REFERENCE.read_text(), \
         "run: build/bin/brig __reference markdown > docs/reference.md"
@@ -140,14 +163,36 @@ def named_sandbox(module_brig):
 @pytest.mark.parametrize("shell", COMPLETION_SET_UP)
 def test_completion_knows_verbs_profiles_values_and_names(module_brig, named_sandbox, shell):
     argv, set_up = COMPLETION_SET_UP[shell]
-    terminal = module_brig.host_terminal(*argv)
+    terminal = module_brig.host_terminal(*argv, size=(24, 300))
     terminal.sendline(set_up + "; expr 600 + 54")
     terminal.wait_for_screen("654")
     for typed, completed in [("brig inf", "brig info"), ("debi", "info debian"),
                              ("--egre", "debian --egress"), ("lo", "--egress locked"),
-                             ("--name fea", "--name feature")]:
+                             ("--name fea", "--name feature"),
+                             ("--publish 80:80 --network=of", "--network=offline"),
+                             ("--name=", "--name=feature"), ("--mount=/et", "--mount=/etc/")]:
         terminal.send(typed + "\t")
         terminal.wait_for_screen(completed)
+
+
+def test_completion_knows_secrets_and_actions(brig):
+    brig.env["BRIG_SECRET_STORE"] = "file"
+    brig("secret", "create", "token", input="made-up")
+    assert brig("__complete", "--", "secret", "read", "").stdout == "token\n"
+    assert brig("__complete", "--", "ports", "debian", "").stdout == "add\nrm\n"
+
+
+def test_ls_spares_columns_only_on_a_narrow_terminal(module_brig, named_sandbox):
+    terminal = module_brig.terminal("ls", size=(24, 80), env={"NO_COLOR": "1"})
+    assert terminal.finish() == 0
+    assert max(map(len, terminal.transcript.splitlines())) <= 80
+    assert "~/brig/debian-feature" in terminal.transcript
+    piped = module_brig("ls").stdout
+    assert "AGENT" in piped and f"{module_brig.home}/brig/debian-feature" in piped
+
+
+def test_stop_names_the_sandbox(module_brig):
+    assert module_brig.sandbox()("stop").stdout == "brig-debian is stopped\n"
 
 
 @pytest.mark.parametrize("variable, right", [

@@ -2,7 +2,7 @@
 
 import signal
 
-from harness import free_port, processes, wait_until
+from harness import Brig, Network, free_port, need_program, processes, wait_until
 
 
 def statuses(reply):
@@ -29,6 +29,16 @@ def test_it_names_what_is_broken(brig):
     reply = brig.json("doctor", env={"BRIG_IMAGE": "rootfs:absent.tar"}, status=1)
     assert statuses(reply).items() >= {"profiles": "warning", "sandbox": "failed"}.items()
     assert "brig profile edit mine" in str(reply) and "absent.tar" in str(reply)
+
+
+def test_a_missing_program_comes_with_the_command_that_installs_it(installation):
+    with Network() as host, Brig(installation, network=host) as brig:
+        host.replace_file(need_program("skopeo"), "")
+        assert "$ sudo apt-get install skopeo\n" in brig("doctor").stdout
+
+
+def test_a_bad_setting_is_reported_once(brig):
+    assert brig("doctor", env={"BRIG_MEM": "lots"}, status=1).stdout.count("BRIG_MEM") == 1
 
 
 def test_the_next_command_works_after_a_reboot(brig):
