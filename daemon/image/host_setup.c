@@ -78,6 +78,18 @@ void host_setup_tool_env(struct strlist *tool_env, const struct strlist *env)
     env_copy(tool_env, env, names);
 }
 
+void host_setup_registry_env(struct strlist *tool_env, const struct strlist *env)
+{
+    static const char *const names[] = {
+        "AWS_*",      "AZURE_*",
+        "CLOUDSDK_*", "GOOGLE_APPLICATION_CREDENTIALS",
+        "GNUPGHOME",  "PASSWORD_STORE_DIR",
+        NULL,
+    };
+    host_setup_tool_env(tool_env, env);
+    env_copy(tool_env, env, names);
+}
+
 char *host_setup_public_url(const char *url)
 {
     const char *rest = url ? text_after(url, "https://") : NULL;

@@ -29,6 +29,10 @@ char *host_setup_ca_bundle(const struct strlist *env);
  * XDG directories, proxies, certificates, and where registry logins are. */
 void host_setup_tool_env(struct strlist *tool_env, const struct strlist *env);
 
+/* The same, and what the credential helpers of registries read. These may be secrets, so it is only
+ * for a program that logs in to a registry. */
+void host_setup_registry_env(struct strlist *tool_env, const struct strlist *env);
+
 /* The URLs from which apt gets Debian itself and its security updates, as new strings; NULL on
  * another distribution. This one is slow. */
 void host_setup_debian_mirrors(const struct strlist *env, char **archive, char **security);

@@ -36,24 +36,6 @@ struct json *image_to_json(const struct image *image)
     return json;
 }
 
-/* An overlay refuses a directory twice, and the upper of two equal layers hides all of the lower.
- */
-static bool load_layers(const struct image_store *store, const struct json *names,
-                        struct strlist *roots)
-{
-    for (size_t i = json_count(names); i-- > 0;) {
-        const char *name = json_string(names->items[i]);
-        AUTO_JSON struct json *facts = name ? layers_find(store, name) : NULL;
-        if (!facts)
-            return false;
-        AUTO_FREE char *root = layers_root(store, name);
-        strlist_add_unique(roots, root);
-        if (json_get_bool(facts, "hidesLower"))
-            break;
-    }
-    return roots->count > 0;
-}
-
 bool image_load(const struct image_store *store, const char *id, struct image *image,
                 struct error *error)
 {
@@ -61,8 +43,10 @@ bool image_load(const struct image_store *store, const char *id, struct image *i
     AUTO_JSON struct json *record = store_read(store, STORE_IMAGES, id, error);
     if (!record && error->code != ERROR_NOT_FOUND)
         return false;
+    AUTO_STRLIST struct strlist names = {0};
     if (!json_get_string(record, "reference") || !json_get_string(record, "digest") ||
-        !load_layers(store, json_get(record, "layers"), &image->layers)) {
+        !json_to_strings(json_get(record, "layers"), &names) || names.count == 0 ||
+        !layers_stack(store, &names, &image->layers)) {
         image_clear(image);
         return error_set(error, ERROR_NOT_FOUND, "image %.12s is not in the store", id);
     }

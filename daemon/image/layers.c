@@ -1,6 +1,7 @@
 #include "daemon/image/layers.h"
 
 #include "common/child.h"
+#include "common/digest.h"
 #include "common/fd.h"
 #include "common/file.h"
 #include "common/path.h"
@@ -8,6 +9,7 @@
 #include "daemon/image/layer/format.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/file.h>
 
 enum {
@@ -49,6 +51,29 @@ char *layers_root(const struct image_store *store, const char *name)
 {
     AUTO_FREE char *dir = store_path(store, STORE_LAYERS, name);
     return path_join(dir, LAYER_ROOT);
+}
+
+/* An overlay refuses a directory twice. The upper of two equal layers hides all of the lower. */
+bool layers_stack(const struct image_store *store, const struct strlist *names,
+                  struct strlist *roots)
+{
+    for (size_t i = names->count; i-- > 0;) {
+        AUTO_JSON struct json *facts = layers_find(store, names->items[i]);
+        if (!facts)
+            return false;
+        AUTO_FREE char *root = layers_root(store, names->items[i]);
+        strlist_add_unique(roots, root);
+        if (json_get_bool(facts, "hidesLower"))
+            break;
+    }
+    return true;
+}
+
+char *layers_name_over(const struct strlist *below, const char *diff_id)
+{
+    AUTO_FREE char *lower = strlist_join(below, " ");
+    AUTO_FREE char *identity = text_printf("%s over %s", diff_id, lower);
+    return text_copy(digest_of(identity, strlen(identity)).hex);
 }
 
 bool layers_add(const struct image_store *store, const struct scratch *scratch, const char *dir,

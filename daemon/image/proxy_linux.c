@@ -104,7 +104,7 @@ static bool start(struct proxy *proxy, const struct image_job *job,
     AUTO_STRLIST struct strlist env = {0};
     if (!skopeo_command(&argv, job, reference, scratch->dir, "experimental-image-proxy", error))
         return false;
-    host_setup_tool_env(&env, job->env);
+    host_setup_registry_env(&env, job->env);
 
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)

@@ -26,6 +26,7 @@ struct fetch {
     const char *digest;
     const char *name;
     int64_t size;
+    size_t place; /* among the image's layers: its first, if it has several */
     struct proxy_pipe pipe;
     struct unpacker unpacker;
 };
@@ -34,6 +35,7 @@ struct pull {
     const struct image_job *job;
     struct scratch scratch;
     struct proxy proxy;
+    struct strlist names; /* of all the image's layers, the lowest first */
     struct fetch fetches[IMAGE_LAYERS_MAX];
     size_t count, started, finished;
     int64_t total_bytes;
@@ -44,6 +46,7 @@ static void pull_clear(struct pull *pull)
 {
     for (size_t i = 0; i < pull->count; i++)
         unpacker_close(&pull->fetches[i].unpacker);
+    strlist_clear(&pull->names);
     proxy_close(&pull->proxy);
     scratch_close(&pull->scratch);
 }
@@ -117,8 +120,16 @@ static bool finish_oldest(struct pull *pull, struct error *error)
     error_clear(error);
     if (!wait_for(pull, -1, error))
         return false;
+    struct strlist *names = &pull->names;
+    const struct strlist below = {names->items, fetch->place};
     AUTO_FREE char *name =
-        unpacker_finish(&fetch->unpacker, pull->job, &pull->scratch, fetch->name, error);
+        unpacker_finish(&fetch->unpacker, pull->job, &pull->scratch, fetch->name, &below, error);
+    for (size_t i = fetch->place; name && i < names->count; i++) {
+        if (text_equal(names->items[i], fetch->name)) {
+            memory_release(&names->items[i]);
+            names->items[i] = text_copy(name);
+        }
+    }
     pull->finished++;
     return name != NULL;
 }
@@ -134,9 +145,15 @@ static bool fetch_all(struct pull *pull, struct error *error)
     return true;
 }
 
-/* Lists the layers' names in `names`, and plans to fetch those that the store lacks. */
+static bool is_stored(const struct pull *pull, const char *name)
+{
+    AUTO_JSON struct json *facts = layers_find(pull->job->store, name);
+    return facts != NULL;
+}
+
+/* Lists the layers' names, and plans to fetch those that the store lacks. */
 static bool plan_fetches(struct pull *pull, const struct json *manifest, const struct json *config,
-                         struct strlist *names, struct error *error)
+                         struct error *error)
 {
     const struct json *layers = json_get(manifest, "layers");
     const struct json *diff_ids = json_get(json_get(config, "rootfs"), "diff_ids");
@@ -154,12 +171,14 @@ static bool plan_fetches(struct pull *pull, const struct json *manifest, const s
             return error_set(error, ERROR_INVALID, "layer %zu has no SHA-256 or no size", i + 1);
 
         const char *name = strchr(diff_id, ':') + 1;
-        AUTO_JSON struct json *stored = layers_find(pull->job->store, name);
-        if (!stored && !strlist_has(names, name)) {
-            pull->fetches[pull->count++] = (struct fetch){digest, name, size};
+        AUTO_FREE char *borrower = layers_name_over(&pull->names, name);
+        if (is_stored(pull, borrower)) {
+            name = borrower;
+        } else if (!is_stored(pull, name) && !strlist_has(&pull->names, name)) {
+            pull->fetches[pull->count++] = (struct fetch){digest, name, size, .place = i};
             pull->total_bytes += size;
         }
-        strlist_add(names, name);
+        strlist_add(&pull->names, name);
     }
     return true;
 }
@@ -196,20 +215,19 @@ bool pull_image(const struct image_job *job, const struct reference *reference, 
 {
     AUTO_JSON struct json *manifest = NULL;
     AUTO_JSON struct json *config = NULL;
-    AUTO_STRLIST struct strlist names = {0};
     CLEANUP(pull_clear) struct pull pull = {.job = job};
     if (!scratch_open(&pull.scratch, job, error) ||
         !proxy_open(&pull.proxy, job, reference, digest, &pull.scratch, error) ||
         !(manifest = proxy_manifest(&pull.proxy, error)) ||
         !(config = proxy_config(&pull.proxy, error)) || !check_platform(config, error) ||
-        !plan_fetches(&pull, manifest, config, &names, error) || !fetch_all(&pull, error))
+        !plan_fetches(&pull, manifest, config, error) || !fetch_all(&pull, error))
         return false;
 
     AUTO_JSON struct json *record = json_new(JSON_OBJECT);
     AUTO_FREE char *pinned = digest ? text_printf("%s@%s", reference->repository, digest) : NULL;
     json_set_string(record, "reference", pinned ? pinned : reference->name);
     json_set_string(record, "digest", digest ? digest : json_get_string(manifest, "digest"));
-    json_set(record, "layers", json_new_strings(&names));
+    json_set(record, "layers", json_new_strings(&pull.names));
     add_user_and_env(record, json_get(config, "config"));
     return image_save(job->store, id, record, error);
 }
@@ -230,7 +248,7 @@ bool pull_rootfs(const struct image_job *job, const struct reference *reference,
     AUTO_FREE char *name = NULL;
     if (!scratch_open(&pull.scratch, job, error) ||
         !unpacker_start(unpacker, &pull.scratch, input, error) || !wait_for(&pull, -1, error) ||
-        !(name = unpacker_finish(unpacker, job, &pull.scratch, NULL, error)))
+        !(name = unpacker_finish(unpacker, job, &pull.scratch, NULL, &pull.names, error)))
         return false;
 
     AUTO_JSON struct json *record = json_new(JSON_OBJECT);

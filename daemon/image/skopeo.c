@@ -57,7 +57,7 @@ char *skopeo_resolve(const struct image_job *job, const struct reference *refere
         return NULL;
     strlist_add(&argv, "--raw");
     strlist_printf(&argv, "docker://%s", reference->name);
-    host_setup_tool_env(&env, job->env);
+    host_setup_registry_env(&env, job->env);
 
     struct child_spec spec = {.argv = &argv,
                               .env = &env,

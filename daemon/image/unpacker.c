@@ -17,6 +17,7 @@
 enum {
     NAME_BYTES = 6,
     EXIT_TIMEOUT_MS = 60 * 1000,
+    BORROW_TIMEOUT_MS = 30 * 60 * 1000,
 };
 
 bool unpacker_start(struct unpacker *unpacker, const struct scratch *scratch, int input,
@@ -79,18 +80,39 @@ static bool reap(struct unpacker *unpacker, struct error *error)
                      (int)strcspn(said, "\n"), said);
 }
 
+static bool borrow(const struct unpacker *unpacker, const struct image_job *job,
+                   const struct strlist *below, struct error *error)
+{
+    AUTO_STRLIST struct strlist argv = {0};
+    if (!layers_command(&argv, "borrow", error))
+        return false;
+    strlist_add(&argv, unpacker->dir);
+    if (!layers_stack(job->store, below, &argv))
+        return error_set(error, ERROR_FAILED, "a layer below it has left the store; pull again");
+    struct child_spec spec = {.argv = &argv,
+                              .timeout_ms = BORROW_TIMEOUT_MS,
+                              .is_cancelled = image_job_is_abandoned,
+                              .context = (void *)job};
+    return child_check(&spec, NULL, error);
+}
+
 char *unpacker_finish(struct unpacker *unpacker, const struct image_job *job,
-                      const struct scratch *scratch, const char *expected, struct error *error)
+                      const struct scratch *scratch, const char *expected,
+                      const struct strlist *below, struct error *error)
 {
     if (!reap(unpacker, error))
         return NULL;
     AUTO_JSON struct json *facts = layers_facts(unpacker->dir);
-    const char *name = json_get_string(facts, "diffId");
-    if (!name || (expected && !text_equal(name, expected))) {
+    const char *diff_id = json_get_string(facts, "diffId");
+    if (!diff_id || (expected && !text_equal(diff_id, expected))) {
         error_set(error, ERROR_REFUSED, "its contents do not have the digest that the image gives");
         return NULL;
     }
-    return layers_add(job->store, scratch, unpacker->dir, name, error) ? text_copy(name) : NULL;
+    bool borrows = json_get_bool(facts, "borrows");
+    if (borrows && !borrow(unpacker, job, below, error))
+        return NULL;
+    AUTO_FREE char *name = borrows ? layers_name_over(below, diff_id) : text_copy(diff_id);
+    return layers_add(job->store, scratch, unpacker->dir, name, error) ? STEAL(name) : NULL;
 }
 
 void unpacker_close(struct unpacker *unpacker)

@@ -22,9 +22,11 @@ bool unpacker_start(struct unpacker *unpacker, const struct scratch *scratch, in
 void unpacker_listen(struct unpacker *unpacker);
 
 /* Once `output` has ended, puts the layer in the store and returns its name. If `expected` is set,
- * a layer with another name is refused: it could otherwise pass for another image's. */
+ * a layer with another diff id is refused: it could otherwise pass for another image's. `below`
+ * names the layers under it, the lowest first, for its hard links to their files. */
 char *unpacker_finish(struct unpacker *unpacker, const struct image_job *job,
-                      const struct scratch *scratch, const char *expected, struct error *error);
+                      const struct scratch *scratch, const char *expected,
+                      const struct strlist *below, struct error *error);
 
 /* Kills it if it is still running. */
 void unpacker_close(struct unpacker *unpacker);

@@ -105,7 +105,7 @@ static char *question_key(const struct image_job *job, const struct strlist *arg
 static bool run_cosign(const struct image_job *job, const struct strlist *argv, struct error *error)
 {
     AUTO_STRLIST struct strlist env = {0};
-    host_setup_tool_env(&env, job->env);
+    host_setup_registry_env(&env, job->env);
     struct child_spec spec = {.argv = argv,
                               .env = &env,
                               .cwd = "/",

@@ -5,29 +5,19 @@ import os
 
 import pytest
 
-PROFILE = """\
-name: seeded
-kind: shell
-build: debian
-guestHome: /home/agent
-mem: 512
-cpus: 1
-volumes:
-  - {kind: tmpfs, path: .tool}
-  - {kind: hostmount, path: .tool/config.toml, file: true}
-onboarding:
-  - {file: .agent.json, seed: {onboarded: true}, trustKey: [projects, trusted]}
-  - {file: .agent/settings, seed: "quiet\\n"}
-  - {file: .tool/config.toml, seed: "a = 1\\n", trustText: "[projects.{dir}]\\n"}
-hostConfigDir: ~/.agent
-projectPaths: [skills, NOTES.md, absent]
-"""
+from profiles import shell_profile
 
 
 def install_profile(brig):
-    brig.prepare("debian")
-    brig.write(".config/brig/seeded.yaml", PROFILE)
-    return brig.home / "brig/seeded"
+    return shell_profile(
+        brig, "seeded", hostConfigDir="~/.agent", projectPaths=["skills", "NOTES.md", "absent"],
+        volumes=[{"kind": "tmpfs", "path": ".tool"},
+                 {"kind": "hostmount", "path": ".tool/config.toml", "file": True}],
+        onboarding=[
+            {"file": ".agent.json", "seed": {"onboarded": True},
+             "trustKey": ["projects", "trusted"]},
+            {"file": ".agent/settings", "seed": "quiet\n"},
+            {"file": ".tool/config.toml", "seed": "a = 1\n", "trustText": "[projects.{dir}]\n"}])
 
 
 @pytest.fixture(scope="module")

@@ -3,25 +3,15 @@
 import pytest
 
 from harness import wait_until
-
-PROFILE = """
-name: volumes
-kind: shell
-build: debian
-guestHome: /home/agent
-mem: 512
-cpus: 1
-volumes:
-  - {kind: tmpfs, path: .agent, size: 4m}
-  - {kind: hostmount, path: .agent/settings.json, file: true}
-  - {kind: hostmount, path: .agent/deep/history, file: true}
-  - {kind: hostmount, path: .agent/sessions}
-"""
+from profiles import shell_profile
 
 
 def prepared(brig):
-    brig.prepare("debian")
-    brig.write(".config/brig/volumes.yaml", PROFILE)
+    shell_profile(brig, "volumes", volumes=[
+        {"kind": "tmpfs", "path": ".agent", "size": "4m"},
+        {"kind": "hostmount", "path": ".agent/settings.json", "file": True},
+        {"kind": "hostmount", "path": ".agent/deep/history", "file": True},
+        {"kind": "hostmount", "path": ".agent/sessions"}])
     return brig
 
 

@@ -99,7 +99,9 @@ static void read_as_entries(const uint8_t *data, size_t size)
     AUTO_CLOSE int dir_fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     AUTO_CLOSE int file_fd = confined_open(dir_fd, DEPTH "outside/a", O_CREAT, S_IRUSR, &error);
     AUTO_EXTRACTION struct extraction extraction = {
-        .root_fd = confined_open_dir(dir_fd, DEPTH "root", true, &error), .dir_fd = -1};
+        .layer_fd = dir_fd,
+        .root_fd = confined_open_dir(dir_fd, DEPTH "root", true, &error),
+        .dir_fd = -1};
     AUTO_BUFFER struct buffer tar = {0};
     make_tar(data, size, outside, &tar);
     extract_all(&extraction, &tar);

@@ -6,7 +6,7 @@ add_library(brig_gunzip STATIC gunzip.c)
 target_link_libraries(brig_gunzip PUBLIC brig_common PRIVATE PkgConfig::ISAL)
 
 add_executable(brig-layer
-    decompress.c extract.c install.c main.c owners.c pack.c seal.c unpack.c
+    borrow.c decompress.c extract.c install.c main.c owners.c pack.c seal.c unpack.c
     ${PROJECT_SOURCE_DIR}/daemon/runtime/shim/account.c)
 target_link_libraries(brig-layer PRIVATE
     brig_digest brig_gunzip brig_ids brig_json PkgConfig::ARCHIVE PkgConfig::SECCOMP Threads::Threads)

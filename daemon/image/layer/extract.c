@@ -1,10 +1,12 @@
 #include "daemon/image/layer/extract.h"
 
 #include "common/confined.h"
+#include "common/digest.h"
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "daemon/image/layer/decompress.h"
+#include "daemon/image/layer/format.h"
 #include "daemon/image/layer/layer.h"
 
 #include <archive_entry.h>
@@ -20,6 +22,7 @@ enum {
     NOBODY = 65534, /* also the last id that every sandbox has */
     PERMISSIONS = 07777,
     PRIVATE_MODE = 0700,
+    IMPLIED_DIR_MODE = 0755,
 };
 
 struct dated_dir {
@@ -94,6 +97,38 @@ static int open_dir(const struct extraction *extraction, const char *dir, bool c
     return fd;
 }
 
+static bool make_opaque(int dir_fd, const char *name)
+{
+    AUTO_CLOSE int fd = openat(dir_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    return fd >= 0 && fsetxattr(fd, OPAQUE_XATTR, "y", 1, 0) == 0;
+}
+
+/* No other device is ever made. */
+static bool is_whiteout(const struct extraction *extraction, const char *path)
+{
+    AUTO_ERROR struct error absent = {0};
+    struct stat status;
+    return confined_stat(extraction->root_fd, path, &status, &absent) && S_ISCHR(status.st_mode);
+}
+
+/* A layer may delete a directory and fill it anew, with no entry for the directory itself. */
+static bool replace_whiteout(const struct extraction *extraction, const char *dir)
+{
+    AUTO_ERROR struct error ignored = {0};
+    AUTO_FREE char *path = text_copy(dir);
+    while (!is_whiteout(extraction, path)) {
+        char *slash = strrchr(path, '/');
+        if (!slash)
+            return false;
+        *slash = '\0';
+    }
+    const char *name;
+    AUTO_FREE char *parent = split_path(path, &name);
+    AUTO_CLOSE int parent_fd = open_dir(extraction, parent, false, &ignored);
+    return unlinkat(parent_fd, name, 0) == 0 && mkdirat(parent_fd, name, IMPLIED_DIR_MODE) == 0 &&
+           make_opaque(parent_fd, name);
+}
+
 static bool enter_dir(struct extraction *extraction, struct item *item, struct error *error)
 {
     AUTO_FREE char *dir = split_path(item->path, &item->name);
@@ -101,6 +136,10 @@ static bool enter_dir(struct extraction *extraction, struct item *item, struct e
         fd_close(&extraction->dir_fd);
         memory_release(&extraction->dir);
         extraction->dir_fd = open_dir(extraction, dir, true, error);
+        if (extraction->dir_fd < 0 && replace_whiteout(extraction, dir)) {
+            error_clear(error);
+            extraction->dir_fd = open_dir(extraction, dir, true, error);
+        }
         if (extraction->dir_fd < 0)
             return false;
         extraction->dir = STEAL(dir);
@@ -201,12 +240,6 @@ static bool make_way(const struct item *item)
     return errno == EEXIST && file_remove_tree(item->dir_fd, item->name, &error);
 }
 
-static bool make_opaque(int dir_fd, const char *name)
-{
-    AUTO_CLOSE int fd = openat(dir_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    return fd >= 0 && fsetxattr(fd, OPAQUE_XATTR, "y", 1, 0) == 0;
-}
-
 static bool extract_dir(struct extraction *extraction, const struct item *item)
 {
     struct dated_dir *dated = ARRAY_PUSH(extraction->dated_dirs, extraction->dated_dir_count);
@@ -217,7 +250,27 @@ static bool extract_dir(struct extraction *extraction, const struct item *item)
            (make_way(item) && make_dir(item) && make_opaque(item->dir_fd, item->name));
 }
 
-static bool extract_hard_link(const struct extraction *extraction, const struct item *item,
+static bool make_hard_link(const struct item *item, int dir_fd, const char *name)
+{
+    return linkat(dir_fd, name, item->dir_fd, item->name, 0) == 0 ||
+           (make_way(item) && linkat(dir_fd, name, item->dir_fd, item->name, 0) == 0);
+}
+
+/* For a target that only a lower layer can have. */
+static bool link_to_stand_in(struct extraction *extraction, const struct item *item,
+                             const char *target, struct error *error)
+{
+    AUTO_FREE char *stand_in =
+        text_printf(LAYER_STAND_INS "/%s", digest_of(target, strlen(target)).hex);
+    AUTO_CLOSE int fd =
+        confined_open(extraction->layer_fd, stand_in, O_WRONLY | O_CREAT, PRIVATE_MODE, error);
+    extraction->borrows = true;
+    return fd >= 0 && fd_write_all(fd, target, strlen(target), error) &&
+           (make_hard_link(item, extraction->layer_fd, stand_in) ||
+            error_errno(error, "cannot link it to \"%s\"", target));
+}
+
+static bool extract_hard_link(struct extraction *extraction, const struct item *item,
                               struct error *error)
 {
     AUTO_FREE char *target = plain_path(archive_entry_hardlink(item->entry), error);
@@ -229,11 +282,15 @@ static bool extract_hard_link(const struct extraction *extraction, const struct 
     const char *name;
     AUTO_FREE char *dir = split_path(target, &name);
     AUTO_CLOSE int dir_fd = open_dir(extraction, dir, false, error);
-    if (dir_fd < 0)
+    if (dir_fd < 0 && !error_forgive(error, ERROR_NOT_FOUND))
         return false;
-    return linkat(dir_fd, name, item->dir_fd, item->name, 0) == 0 ||
-           (make_way(item) && linkat(dir_fd, name, item->dir_fd, item->name, 0) == 0) ||
-           error_errno(error, "cannot link it to \"%s\"", target);
+    if (dir_fd >= 0 && !is_whiteout(extraction, target)) {
+        if (make_hard_link(item, dir_fd, name))
+            return true;
+        if (errno != ENOENT)
+            return error_errno(error, "cannot link it to \"%s\"", target);
+    }
+    return link_to_stand_in(extraction, item, target, error);
 }
 
 /* A whiteout hides what lower layers have, and never what its own layer has. */

@@ -8,9 +8,11 @@
 #include <stdint.h>
 
 struct extraction {
+    int layer_fd; /* borrowed: the directory that holds the root */
     int root_fd;
     int64_t bytes;
     bool hides_lower; /* its root is opaque, which an overlay cannot express */
+    bool borrows;     /* it has made stand-ins: see LAYER_STAND_INS */
     bool has_groups;  /* some directory has a group, which new files in it may inherit */
 
     /* The directory of the last entry, which is most often that of the next. */

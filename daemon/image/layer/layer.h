@@ -13,6 +13,7 @@
 
 /* The commands. Each gets the words after its name; main.c says what they are. */
 bool layer_unpack(char **words, struct error *error);
+bool layer_borrow(char **words, struct error *error);
 bool layer_install(char **words, struct error *error);
 bool layer_adopt(char **words, struct error *error);
 bool layer_owners(char **words, struct error *error);

@@ -12,6 +12,8 @@ static const struct command {
     bool (*run)(char **words, struct error *error);
 } commands[] = {
     {"unpack", "DIR: makes a layer of the tar archive on stdin", 1, layer_unpack},
+    {"borrow", "DIR ROOT...: gives that layer the files of lower ones that it has hard links to", 1,
+     layer_borrow},
     {"install", "DIR PROGRAM [ARG...]: makes a layer of what PROGRAM puts in /tmp/root", 2,
      layer_install},
     {"adopt", "DIR UPPER: makes a layer of an overlay's upper directory", 2, layer_adopt},

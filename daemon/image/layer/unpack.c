@@ -58,7 +58,8 @@ bool layer_unpack(char **words, struct error *error)
     /* Hashing nothing has libcrypto read its configuration while it can. The chroot is a second
      * fence, behind that of extract.h. */
     struct digest digest = digest_of("", 0);
-    AUTO_EXTRACTION struct extraction extraction = {.root_fd = -1, .dir_fd = -1};
+    AUTO_EXTRACTION struct extraction extraction = {
+        .layer_fd = dir_fd, .root_fd = -1, .dir_fd = -1};
     if (mkdir(LAYER_ROOT, ROOT_MODE) < 0 || chroot(LAYER_ROOT) < 0 || chdir("/") < 0 ||
         (extraction.root_fd = open("/", O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
         return error_errno(error, "cannot make the layer's root");
@@ -76,5 +77,6 @@ bool layer_unpack(char **words, struct error *error)
     json_set_int(facts, "bytes", extraction.bytes);
     json_set_string(facts, "diffId", digest.hex);
     json_set_bool(facts, "hidesLower", extraction.hides_lower);
+    json_set_bool(facts, "borrows", extraction.borrows);
     return layer_write_facts(dir_fd, facts, error);
 }
