@@ -3,7 +3,6 @@
 #include "common/env.h"
 #include "common/file.h"
 #include "common/path.h"
-#include "common/suggest.h"
 #include "common/text.h"
 #include "daemon/profile/catalog.h"
 #include "daemon/secret/change.h"
@@ -160,18 +159,19 @@ static bool gather_from_command(struct import *import, const struct json *output
            error_wrap(error, "cannot import %s from the command's output", declared->name);
 }
 
+/* The word is not quoted: what was typed for a name may have been a value. */
 static bool check_named(const struct import *import, struct error *error)
 {
     const struct profile *profile = import->profile;
+    AUTO_STRLIST struct strlist declared = {0};
+    for (size_t i = 0; i < profile->secret_count; i++)
+        strlist_add(&declared, profile->secrets[i].name);
+    AUTO_FREE char *names = strlist_join(&declared, ", ");
     for (size_t i = 0; i < import->named.count; i++) {
-        if (profile_find_secret(profile, import->named.items[i]))
-            continue;
-        struct suggestion guess = {.typed = import->named.items[i]};
-        for (size_t j = 0; j < profile->secret_count; j++)
-            suggestion_offer(&guess, profile->secrets[j].name);
-        error_set(error, ERROR_NOT_FOUND, "the profile %s declares no secret \"%s\"", profile->name,
-                  guess.typed);
-        return suggestion_explain(&guess, error);
+        if (!strlist_has(&declared, import->named.items[i]))
+            return error_set(error, ERROR_NOT_FOUND,
+                             "the profile %s declares no secret of that name; it has %s",
+                             profile->name, *names ? names : "none");
     }
     return true;
 }

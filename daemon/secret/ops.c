@@ -52,11 +52,10 @@ static bool run_update(struct call *call, struct error *error)
     return store_by_hand(call, CHANGE_UPDATE, error);
 }
 
-static bool get_requested(const struct call *call, struct store *store, struct secret *secret,
-                          struct error *error)
+static bool get_listed(const struct store *store, const char *name, struct secret *secret,
+                       struct error *error)
 {
-    const char *name = requested_name(call, error);
-    if (name && open_store(call, store, error) && store_get(store, name, secret, error))
+    if (store_get(store, name, secret, error))
         return true;
     if (error->code == ERROR_NOT_FOUND)
         error_set(error, error->code, "%s; `brig secret ls` lists them", error->message);
@@ -67,7 +66,8 @@ static bool run_read(struct call *call, struct error *error)
 {
     struct store store;
     CLEANUP(secret_clear) struct secret secret = {0};
-    if (!get_requested(call, &store, &secret, error))
+    const char *name = requested_name(call, error);
+    if (!name || !open_store(call, &store, error) || !get_listed(&store, name, &secret, error))
         return false;
     json_add(call->reply, "value",
              json_new_scalar(JSON_STRING, buffer_text(&secret.value), secret.value.length));
@@ -78,10 +78,16 @@ static bool run_delete(struct call *call, struct error *error)
 {
     struct store store;
     CLEANUP(secret_clear) struct secret secret = {0};
-    return get_requested(call, &store, &secret, error) &&
-           progress_confirm(call->progress, "delete", error, "this deletes the secret %s for good",
-                            secret.name) &&
-           change_secret(call, &store, CHANGE_DELETE, &secret, error);
+    const char *name = requested_name(call, error);
+    if (!name || !open_store(call, &store, error))
+        return false;
+    /* A damaged record is as good a reason as any to delete it. */
+    if (!get_listed(&store, name, &secret, error) && !error_forgive(error, ERROR_INVALID))
+        return false;
+    return progress_confirm(call->progress, "delete", error, "this deletes the secret %s for good",
+                            name) &&
+           change_secret(call, &store, CHANGE_DELETE, &(struct secret){.name = (char *)name},
+                         error);
 }
 
 static int compare_names(const void *left, const void *right)

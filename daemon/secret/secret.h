@@ -11,6 +11,9 @@ enum {
 /* The origin of a secret that `secret create` or `secret update` stored. */
 #define SECRET_BY_HAND "by hand"
 
+/* In a listing, the origin of a secret whose record cannot be read. */
+#define SECRET_UNREADABLE "unreadable"
+
 /* For a buffer that may hold a value. */
 #define AUTO_SECRET CLEANUP(buffer_wipe)
 

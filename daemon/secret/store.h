@@ -27,7 +27,8 @@ struct store store_for(const struct call *call, const struct settings *settings)
 /* A new string that is the same for two callers who reach the same store. */
 char *store_identity(const struct store *store);
 
-/* Fills a zeroed secret. ERROR_NOT_FOUND when there is none. */
+/* Fills a zeroed secret. ERROR_NOT_FOUND when there is none, and ERROR_INVALID for one that is
+ * damaged. */
 bool store_get(const struct store *store, const char *name, struct secret *secret,
                struct error *error);
 
@@ -39,7 +40,7 @@ struct store_backend {
     bool (*read)(const struct store *store, const struct strlist *names, struct secret_list *found,
                  struct error *error);
 
-    /* Appends every secret, without its value. */
+    /* Appends every secret, without its value. One that cannot be read is SECRET_UNREADABLE. */
     bool (*list)(const struct store *store, struct secret_list *found, struct error *error);
 
     /* Makes or replaces a secret. The store sets `modified_ms` itself. */

@@ -35,7 +35,7 @@ static bool read_record(const struct store *store, const char *name, struct secr
 {
     AUTO_FREE char *path = record_path(store, name);
     AUTO_SECRET struct buffer text = {0};
-    if (!file_read(path, RECORD_SIZE_MAX, &text, error))
+    if (!file_read(path, RECORD_SIZE_MAX, &text, error) && error->code != ERROR_LIMIT)
         return error_forgive(error, ERROR_NOT_FOUND);
 
     AUTO_JSON struct json *record = json_parse(buffer_text(&text), text.length, error);
@@ -43,7 +43,7 @@ static bool read_record(const struct store *store, const char *name, struct secr
         return error_set(error, ERROR_UNSUPPORTED, "%s was written by a newer brig; upgrade", path);
     if (!json_is(json_get(record, "value"), JSON_STRING))
         return error_set(error, ERROR_INVALID,
-                         "%s is damaged; remove that file, and store the secret again", path);
+                         "%s is damaged; `brig secret delete %s`, and store it again", path, name);
 
     json_set_string(record, "name", name);
     secret_from_json(secret_list_push(found), record);
@@ -72,8 +72,10 @@ static bool list_files(const struct store *store, struct secret_list *found, str
         if (*entry == '.' || !text_ends_with(entry, EXTENSION))
             continue;
         AUTO_FREE char *name = text_slice(entry, strlen(entry) - strlen(EXTENSION));
-        if (!read_record(store, name, found, error))
-            return false;
+        AUTO_ERROR struct error unreadable = {0};
+        if (!read_record(store, name, found, &unreadable))
+            *secret_list_push(found) =
+                (struct secret){.name = STEAL(name), .origin = text_copy(SECRET_UNREADABLE)};
     }
     for (size_t i = 0; i < found->count; i++)
         buffer_wipe(&found->items[i].value);

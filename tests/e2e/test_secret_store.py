@@ -60,7 +60,20 @@ def test_bad_names_and_values_store_nothing(make_brig):
     assert "64 KiB" in brig("secret", "create", "key", "-f", "/dev/zero", status=1).stderr
     assert "a letter" in brig("secret", "create", "../key", input="a", status=1).stderr
     assert "hunter2" not in brig("secret", "create", "key", "hunter2", status=2).stderr
+    refusal = brig("secret", "import", "claude", "hunter2", status=1).stderr
+    assert "hunter2" not in refusal and "gh-token" in refusal
     assert origins(brig) == []
+
+
+def test_a_damaged_record_is_listed_and_can_be_deleted(make_brig):
+    brig = make_brig(env={"BRIG_SECRET_STORE": "file"})
+    brig("secret", "create", "whole", input="a")
+    brig.write(brig.state_dir / "secrets/cut.json", '{"version":1,"value":"hunter2')
+    assert origins(brig) == [("cut", "unreadable"), ("whole", "by hand")]
+    refusal = brig("secret", "read", "cut", status=1).stderr
+    assert "brig secret delete cut" in refusal and "hunter2" not in refusal
+    brig("secret", "delete", "cut", "-y")
+    assert origins(brig) == [("whole", "by hand")]
 
 
 def test_a_typed_value_is_hidden(make_brig):
