@@ -103,6 +103,7 @@ def test_apply_refuses_what_is_unsafe_and_writes_the_rest(project, box):
               git config core.fsmonitor evil; echo key=made-up-token > leak
               ln -s /etc/passwd absolute; ln -s ../.. lib/up; ln -s lib .vscode
               mkdir -p .GIT bare/refs swapped; touch .GIT/config bare/HEAD swapped/file
+              ln -s made-up-token pointer; touch named-made-up-token
               cp /bin/true program; chmod 6755 program""")
     project.write({"b.txt": "host\n"})
     project.sh(f"ln -s {outside} swapped")
@@ -111,7 +112,8 @@ def test_apply_refuses_what_is_unsafe_and_writes_the_rest(project, box):
     assert refusals(box, env={"GH_TOKEN": "made-up-token"}) == {
         "b.txt": "conflict", ".env": "hidden", ".mcp.json": "protected", ".brig.yaml": "protected",
         "leak": "secret", "absolute": "link", "lib/up": "link", ".vscode": "protected",
-        ".GIT/config": "git", "bare/HEAD": "git", "swapped/file": "blocked"}
+        ".GIT/config": "git", "bare/HEAD": "git", "swapped/file": "blocked",
+        "pointer": "secret", "named-made-up-token": "secret"}
     assert list(map(project.read, ["a.txt", "b.txt", ".env"])) == ["guest\n", "host\n", SECRET]
     assert (project.root / "program").stat().st_mode & 0o7777 == 0o755
     assert snapshot(project.root / ".git") == git_dir and not any(outside.iterdir())
@@ -128,6 +130,21 @@ def test_apply_writes_only_what_was_shown(project, box):
     project("apply", "debian", "../new", cwd=project.root / "lib")
     assert project.read("new") == "slipped in\n"
     assert "no change" in box("apply", "typo", status=1).stderr
+
+
+def test_many_files_are_applied_and_discarded_together(project, box):
+    box.sh("""mkdir -p many/deep; for n in $(seq 100); do echo $n > many/deep/$n; done
+              ln -s 1 many/deep/link; chmod +x many/deep/2; echo guest | tee a.txt b.txt""")
+    project.write({"b.txt": "host\n", f".{box.name}.drafts/0": "left by a crash"})
+    assert refusals(box) == {"b.txt": "conflict"}
+    copy, = project.brig.state_dir.glob(f"**/{box.name}/review/copy")
+    assert files_of(project.root / "many") == files_of(copy / "many")
+    assert project.sh("cat a.txt b.txt; git status --porcelain").split() == [
+        "guest", "host", "M", "a.txt", "M", "b.txt", "??", ".env", "??", "many/"]
+
+    box.sh("sed -i s/$/edited/ many/deep/[0-9]*")
+    box("discard", "many")
+    assert files_of(project.root / "many") == files_of(copy / "many")
 
 
 def test_work_is_kept_until_it_is_applied_or_discarded(project, box):
@@ -235,3 +252,9 @@ def test_a_full_disk_loses_nothing(make_brig):
         host.run("mount", "-o", "remount,size=8m", disk)
         box("apply")
         assert sorted(files_of(seen)) == ["a", "big", "renamed"] and changes(box) == {}
+
+        before = snapshot(seen)
+        box.sh("mkdir -p new/deep; head -c 9M /dev/zero > new/deep/huge")
+        box("diff", "--stat")
+        assert "No space left" in box("apply", status=1).stderr
+        assert snapshot(seen) == before

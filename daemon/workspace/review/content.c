@@ -4,7 +4,7 @@
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/workspace/review/clone.h"
+#include "daemon/workspace/review/disk.h"
 #include "daemon/workspace/scan/entries.h"
 
 #include <errno.h>
@@ -150,7 +150,7 @@ static bool copy_file(const struct content_copy *copy, const struct opened *from
     if (fd < 0)
         return error_errno(error, "cannot write it");
 
-    bool is_cloned = from->status.st_size >= CLONE_SIZE_MIN && clone_file(from->fd, fd);
+    bool is_cloned = from->status.st_size >= CLONE_SIZE_MIN && disk_clone(from->fd, fd);
     if (!pump(is_cloned ? fd : from->fd, UINT64_MAX, NULL, is_cloned ? -1 : fd, content, error))
         return false;
     if ((copy->keeps_times && !keep_times(fd, &from->status)) ||

@@ -113,6 +113,15 @@ static bool mark_path(const struct errand *errand, const char *typed, bool *is_c
            error_set(error, ERROR_NOT_FOUND, "there is no %s, and no change to it", typed);
 }
 
+bool errand_choose_all(struct errand *errand, struct error *error)
+{
+    if (!changes_find(&errand->changes, &errand->session, error))
+        return false;
+    for (size_t i = 0; i < errand->changes.count; i++)
+        *ARRAY_PUSH(errand->chosen, errand->chosen_count) = &errand->changes.items[i];
+    return true;
+}
+
 bool errand_choose(struct errand *errand, struct error *error)
 {
     if (!changes_find(&errand->changes, &errand->session, error) ||

@@ -33,6 +33,9 @@ bool errand_freeze(struct errand *errand, struct error *error);
 /* Finds the changes, and picks both halves of each rename that the paths touch. */
 bool errand_choose(struct errand *errand, struct error *error);
 
+/* Finds and picks every change, without the patches and renames, which take most of the time. */
+bool errand_choose_all(struct errand *errand, struct error *error);
+
 /* Whether the request names no paths. */
 bool errand_is_whole(const struct errand *errand);
 

@@ -149,5 +149,8 @@ bool patch_render(struct session *session, struct changes *changes, struct error
     for (size_t i = 0; i < changes->count; i++)
         if (!stage_change(&stage, &changes->items[i], i, error))
             return error_wrap(error, "cannot compare %s", changes->items[i].path);
-    return run_diff(git, changes, error);
+
+    /* They go at once, while that is cheap: an apply's flush would put them on the disk. */
+    return run_diff(git, changes, error) && file_remove_tree(fd, "a", error) &&
+           file_remove_tree(fd, "b", error);
 }

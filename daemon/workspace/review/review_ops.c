@@ -147,7 +147,7 @@ static bool discard_all(struct errand *errand, struct error *error)
     if (!errand_open_session(errand, &unlisted) && unlisted.code == ERROR_NOT_FOUND)
         return error_set(error, unlisted.code, "%s", unlisted.message);
     if (unlisted.code == ERROR_NONE)
-        errand_choose(errand, &unlisted);
+        errand_choose_all(errand, &unlisted);
     if (!target_status(&errand->target, &status, error))
         return false;
     bool uses_copy = errand->target.plan.view.review && status.running;

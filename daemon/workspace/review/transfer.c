@@ -4,69 +4,17 @@
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "daemon/workspace/review/batch.h"
+#include "daemon/workspace/review/disk.h"
+#include "daemon/workspace/review/draft.h"
+#include "daemon/workspace/review/leak.h"
 #include "daemon/workspace/review/verdict.h"
 #include "daemon/workspace/scan/entries.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
-
-enum {
-    SECRET_LENGTH_MIN = 8
-}; /* a shorter value turns up by chance */
-#define SEARCH_STEP (1 * MIB)
-
-/* Reads in steps that overlap by one step, which is more than any secret's length. */
-static bool holds_secret(int root_fd, const char *path, const struct strlist *secrets)
-{
-    AUTO_ERROR struct error ignored = {0};
-    AUTO_CLOSE int fd = secrets->count ? confined_open(root_fd, path, O_RDONLY, 0, &ignored) : -1;
-    if (fd < 0)
-        return false;
-    AUTO_FREE char *window = memory_resize(NULL, 2, SEARCH_STEP);
-    ssize_t got;
-    for (off_t at = 0; (got = pread(fd, window, 2 * SEARCH_STEP, at)) > 0; at += SEARCH_STEP) {
-        for (size_t i = 0; i < secrets->count; i++) {
-            size_t length = strlen(secrets->items[i]);
-            if (length >= SECRET_LENGTH_MIN &&
-                memmem(window, (size_t)got, secrets->items[i], length))
-                return true;
-        }
-    }
-    return false;
-}
-
-/* One file on its way into a directory. */
-struct draft {
-    int dir_fd;
-    const char *name; /* its final one */
-    char *draft_name;
-};
-
-static void draft_clear(struct draft *draft)
-{
-    if (draft->dir_fd >= 0)
-        unlinkat(draft->dir_fd, draft->draft_name, 0);
-    fd_close(&draft->dir_fd);
-    memory_release(&draft->draft_name);
-}
-
-static bool draft_write(struct draft *draft, const struct session *session, int from_fd, int to_fd,
-                        const char *path, struct content *content, struct error *error)
-{
-    AUTO_FREE char *dir = relative_parent(path);
-    *draft = (struct draft){confined_open_dir(to_fd, dir, true, error), path_base(path),
-                            session_draft_name(session)};
-    if (draft->dir_fd < 0)
-        return false;
-    unlinkat(draft->dir_fd, draft->draft_name, 0);
-    AUTO_CLOSE int from_dir_fd = confined_open_dir(from_fd, dir, false, error);
-    const struct content_copy copy = {from_dir_fd, draft->name, draft->dir_fd, draft->draft_name,
-                                      .durability = FILE_DURABLE};
-    return from_dir_fd >= 0 && content_copy(&copy, content, error);
-}
 
 /* A file that is replaced keeps who may read and write it; only its execute bits follow the guest.
  */
@@ -172,12 +120,14 @@ static bool draft_leads_inside(const struct session *session, const struct draft
 }
 
 /* What is checked is the draft, which the guest cannot reach. */
-static bool write_file(const struct session *session, struct change *change, struct error *error)
+static bool write_file(const struct session *session, struct change *change, struct batch *batch,
+                       size_t index, struct error *error)
 {
-    CLEANUP(draft_clear) struct draft draft;
+    AUTO_DRAFT struct draft draft;
     struct content written;
-    if (!draft_write(&draft, session, session->copy_fd, session->host_fd, change->path, &written,
-                     error))
+    if (!draft_open(&draft, session, session->host_fd, change->path, error) ||
+        !(batch_take(batch, index, draft.dir_fd, draft.draft_name, &written) ||
+          draft_copy(&draft, session->copy_fd, FILE_DURABLE, &written, error)))
         return error_forgive(error, ERROR_REFUSED) && refuse(change, REFUSAL_BLOCKED);
     if (!content_equal(&written, &change->guest))
         return refuse(change, REFUSAL_UNSETTLED);
@@ -192,12 +142,10 @@ static void prune_dirs(int root_fd, int other_fd, const char *path)
 {
     AUTO_ERROR struct error ignored = {0};
     AUTO_FREE char *dir = relative_parent(path);
-    AUTO_FREE char *parent = relative_parent(dir);
     struct stat status;
     if (!*dir || (confined_stat(other_fd, dir, &status, &ignored) && S_ISDIR(status.st_mode)))
         return;
-    AUTO_CLOSE int parent_fd = confined_open_dir(root_fd, parent, false, &ignored);
-    if (parent_fd >= 0 && unlinkat(parent_fd, path_base(dir), AT_REMOVEDIR) == 0)
+    if (draft_remove_empty_dir(root_fd, dir))
         prune_dirs(root_fd, other_fd, dir);
 }
 
@@ -218,11 +166,14 @@ static bool delete_file(const struct session *session, struct change *change, st
 }
 
 /* The base must not run ahead of the host's disk, or a power cut would look like the user's edit.
- */
-static void flush_dir(int root_fd, const char *path)
+ * Any directory above the path may have been made or removed for it. `flushed` is sorted. */
+static void flush_parents(int root_fd, const char *path, struct strlist *flushed)
 {
     AUTO_ERROR struct error ignored = {0};
     AUTO_FREE char *dir = relative_parent(path);
+    if (!sorted_add(flushed, dir))
+        return;
+    flush_parents(root_fd, dir, flushed);
     AUTO_CLOSE int fd = confined_open_dir(root_fd, dir, false, &ignored);
     if (fd >= 0)
         fsync(fd);
@@ -258,13 +209,15 @@ static bool is_due(struct change *change, enum pass pass)
 static bool run_passes(struct session *session, struct change **chosen, size_t count, bool *is_done,
                        struct error *error)
 {
+    AUTO_BATCH struct batch batch;
+    batch_make(&batch, session, chosen, count);
     for (enum pass pass = PASS_WRITE; pass < PASS_COUNT; pass++) {
         for (size_t i = 0; i < count; i++) {
             struct change *change = chosen[i];
             if (!is_due(change, pass))
                 continue;
             if (pass == PASS_DELETE ? !delete_file(session, change, error)
-                                    : !write_file(session, change, error))
+                                    : !write_file(session, change, &batch, i, error))
                 return error_wrap(error, "%s", change->path);
             is_done[i] = change->refusal == REFUSAL_NONE;
         }
@@ -277,13 +230,14 @@ bool transfer_apply(struct session *session, struct change **chosen, size_t coun
 {
     for (size_t i = 0; i < count; i++)
         if (chosen[i]->refusal == REFUSAL_NONE &&
-            holds_secret(session->copy_fd, chosen[i]->path, secrets))
+            leak_in_change(session->copy_fd, chosen[i], secrets))
             chosen[i]->refusal = REFUSAL_SECRET;
 
     bool applied = run_passes(session, chosen, count, is_done, error);
+    AUTO_STRLIST struct strlist flushed = {0};
     for (size_t i = 0; i < count; i++) {
         if (is_done[i]) {
-            flush_dir(session->host_fd, chosen[i]->path);
+            flush_parents(session->host_fd, chosen[i]->path, &flushed);
             base_set(&session->base, chosen[i]->path, &chosen[i]->guest);
         }
     }
@@ -305,11 +259,12 @@ static bool remove_from_copy(struct session *session, const struct change *chang
 }
 
 static bool restore_in_copy(struct session *session, const struct change *change,
-                            struct content *content, struct error *error)
+                            enum file_durability durability, struct content *content,
+                            struct error *error)
 {
-    CLEANUP(draft_clear) struct draft draft;
-    if (!draft_write(&draft, session, session->host_fd, session->copy_fd, change->path, content,
-                     error))
+    AUTO_DRAFT struct draft draft;
+    if (!draft_open(&draft, session, session->copy_fd, change->path, error) ||
+        !draft_copy(&draft, session->host_fd, durability, content, error))
         return false;
     remove_if_hollow(draft.dir_fd, draft.name, 0);
     return renameat(draft.dir_fd, draft.draft_name, draft.dir_fd, draft.name) == 0 ||
@@ -318,7 +273,7 @@ static bool restore_in_copy(struct session *session, const struct change *change
 
 /* Removals come first, since a file of the guest's may stand where the host has a directory. */
 static bool revert_all(struct session *session, struct change **chosen, size_t count,
-                       struct error *error)
+                       enum file_durability durability, struct error *error)
 {
     for (int restores = 0; restores <= 1; restores++) {
         for (size_t i = 0; i < count; i++) {
@@ -327,7 +282,7 @@ static bool revert_all(struct session *session, struct change **chosen, size_t c
             if (restores !=
                 (change->host.mode != CONTENT_ABSENT && verdict_may_copy(session, change)))
                 continue;
-            if (restores ? !restore_in_copy(session, change, &content, error)
+            if (restores ? !restore_in_copy(session, change, durability, &content, error)
                          : change->guest.mode != CONTENT_ABSENT &&
                                !remove_from_copy(session, change, error))
                 return error_wrap(error, "%s", change->path);
@@ -341,6 +296,10 @@ bool transfer_revert(struct session *session, struct change **chosen, size_t cou
                      struct error *error)
 {
     AUTO_ERROR struct error later = {0};
-    bool reverted = revert_all(session, chosen, count, error);
+    bool flushes_once = count >= BATCH_FILES_MIN;
+    bool reverted =
+        revert_all(session, chosen, count, flushes_once ? FILE_VOLATILE : FILE_DURABLE, error);
+    if (flushes_once && !disk_flush(session->copy_fd))
+        return error_errno(error, "cannot write the private copy to the disk");
     return session_save_base(session, FILE_DURABLE, reverted ? error : &later) && reverted;
 }

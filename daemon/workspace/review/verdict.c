@@ -131,7 +131,7 @@ bool verdict_on(struct session *session, const char *path, enum content_mode mod
     if (*refusal != REFUSAL_NONE)
         return true;
     if (strcasecmp(name, PROJECT_FILE) == 0 || strcasecmp(name, RULES_FILE) == 0 ||
-        text_equal(name, draft_name))
+        text_equal(name, draft_name) || text_after(path, draft_name))
         *refusal = REFUSAL_OWN;
     else if (has_git_part(path) || (is_new && makes_repository(session, path)))
         *refusal = REFUSAL_GIT;
