@@ -1,44 +1,187 @@
-"""The manual's examples and links."""
+"""The manual's examples and links. Every example runs, unless NOT_RUN says why it cannot."""
 
+import json
+import os
 import re
-import shlex
-from pathlib import Path
 
 import pytest
 
-TOP = Path(__file__).parents[2]
-PAGES = [TOP / "README.md", *sorted((TOP / "docs").glob("*.md"))]
-# The examples of these need nothing but brig. The others need an account, a registry or a project.
-RUNNABLE = ["commands.md", "settings.md", "protocol.md", "editors.md"]
+from engines import SMALL_IMAGE, Docker, Podman
+from harness import deadline, need_program, wait_until
+from harness.brig import BUILD_VARIABLES, IMAGE_BUILD_SECONDS
+from harness.host import cache_lock
+from harness.model import KEY
+from images import Image, Registry, busybox, entry
+from manual import AGENTS_WORK, PAGES, Provider, Reader, examples
+
+# By a part of the command.
+NOT_RUN = {
+    "./bootstrap test": "it is this suite",
+    ".ci/run": "it runs this suite",
+    "./bootstrap bench": "it needs a quiet machine",
+    "-max_total_time=600": "it takes ten minutes; `.ci/run fuzzers` is the same, but short",
+}
+# Blocks in these languages are neither commands nor files.
+NOT_EXAMPLES = ["", "text", "python"]
 
 
-def blocks(page, *languages):
-    found = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.M | re.S)
-    return [text for language, text in found if language in languages]
+def runnable(page):
+    return [example for example in examples(page) if example.language not in NOT_EXAMPLES
+            and not any(part in example.text for part in NOT_RUN)]
 
 
-@pytest.mark.parametrize("name", RUNNABLE)
-def test_the_examples_run(brig, name):
-    brig.prepare("debian")
-    examples = blocks(TOP / "docs" / name, "sh")
-    assert examples
-    for example in examples:
-        assert brig.host("bash", "-eo", "pipefail", "-c", example).stdout
+@pytest.fixture(scope="module")
+def provider(installation):
+    with Provider(installation.root) as provider:
+        yield provider
 
 
-def test_the_example_settings_file_is_valid(brig):
-    brig.write(".config/brig/settings/config.yaml", blocks(TOP / "docs/settings.md", "yaml")[0])
-    assert brig.json("info", "debian")["plan"]["network"]["egress"] == "standard"
+@pytest.fixture
+def reader(make_brig, provider, page):
+    # ./bootstrap writes in the checkout.
+    builds = any("./bootstrap" in example.text for example in runnable(page))
+    reader = Reader(make_brig(network=provider.host, user="current" if builds else "ordinary"))
+    reader.log_in(provider)
+    return reader
 
 
-def test_every_example_has_a_real_verb_and_real_flags(module_brig):
-    lines = [line for page in PAGES for block in blocks(page, "sh", "console")
-             for line in re.findall(r"^(?:\$ )?brig (?![a-z-]+:)([^|<>\n]*)", block, re.M)]
-    assert len(lines) > 20
-    for line in lines:
-        words = shlex.split(line.partition(" -- ")[0], comments=True)
-        usage = module_brig("help", "--", *words[:2]).stdout
-        assert [word for word in words if word.startswith("--") and word not in usage] == [], line
+# What a page assumes beyond that is in a fixture with the page's name.
+
+@pytest.fixture
+def readme(reader):
+    reader.words[r" install\b"] = " install ~/.local"
+    reader.brig("secret", "create", "gh-token", input=KEY)
+
+
+@pytest.fixture
+def bridges(reader):
+    socket = reader.brig.env["SSH_AUTH_SOCK"] = reader.brig.scratch / "agent"
+    reader.brig.host_spawn("ssh-agent", "-Da", socket)
+    wait_until(socket.exists, "the SSH agent")
+    reader.brig("secret", "create", "tracker-token", input=KEY)
+    reader.stand_in("npx", "exit 1")
+
+
+@pytest.fixture
+def images(reader, provider):
+    brig = reader.brig
+    with Registry(provider.host) as registry:
+        image = Image(busybox(entry("bin/claude", "#!/bin/sh\n", mode=0o755)))
+        registry.push("team/claude:stable", image)
+        for args in (["generate-key-pair", "--output-key-prefix=team"],
+                     ["sign", "--key=team.key", "--use-signing-config=false", "--tlog-upload=false",
+                      "--new-bundle-format=false", "--allow-http-registry",
+                      f"{registry.host}/team/claude@{image.digest}"]):
+            brig.host(need_program("cosign"), *args, env={"COSIGN_PASSWORD": ""})
+        reader.words[r"example\.com/"] = f"{registry.host}/"
+        yield
+
+
+@pytest.fixture
+def network(reader):
+    reader.before["net log"] = lambda: reader.brig(
+        "exec", "claude", "--", "curl", "docs.example.com", status=6)
+
+
+@pytest.fixture
+def projects(reader):
+    def work():
+        reader.project("shell", "claude", "--here", f"{AGENTS_WORK}; git commit -qam Fix")
+
+    def rename():
+        reader.project("shell", "claude", "mv notes moved; echo >> moved")
+        reader.real += json.loads(reader.project("diff", "claude", "--json").stdout)["changes"]
+
+    reader.brig.mkdir("code/library")
+    reader.before = {"brig diff": work, '"hunks"': rename}
+    plan = reader.brig.json("info", "claude", "--project", reader.project.root)["plan"]
+    reader.words["brig-claude-code-app-[0-9a-f]+"] = plan["sandbox"]
+
+
+@pytest.fixture
+def protocol(reader):
+    def provoke_a_question():
+        box = reader.brig.sandbox("debian")
+        box.spawn("sh", "-c", "echo && exec cat").stdout.readline()
+        reader.real.append(reader.brig.request("ensure", agent="debian", options={"mem": 999}))
+
+    reader.real.append(reader.brig.request("net.log", agent="codex"))
+    reader.before['"question"'] = provoke_a_question
+
+
+@pytest.fixture
+def receipts(reader):
+    def replace_key():
+        key = reader.brig.json("receipts", "verify")["keyFile"]
+        reader.project.sh(f"cp -p '{key}' old.key")
+        reader.brig("receipts", "keygen", "--force")
+
+    def stop():
+        box("stop")
+        for segment in (reader.brig.state_dir / "receipts").glob("*.jsonl"):
+            reader.real += map(json.loads, segment.read_text().splitlines())
+
+    box = reader.brig.sandbox("claude-code")
+    reader.before = {"old.key": replace_key, '"seq"': stop}
+
+
+SCENES = {"readme", "bridges", "images", "network", "projects", "protocol", "receipts"}
+# These have a test of their own, on another host.
+ELSEWHERE = {"containers", "runtimes"}
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if runnable(page)
+                                  and page.stem not in ELSEWHERE], ids=lambda page: page.name)
+def test_the_examples_work(request, reader, page):
+    if page.stem.lower() in SCENES:
+        request.getfixturevalue(page.stem.lower())
+    for example in runnable(page):
+        reader.follow(example)
+    assert not reader.before, "no example needs these any more"
+
+
+def page_named(name):
+    return next(page for page in PAGES if page.name == name)
+
+
+@pytest.mark.parametrize("kind", [Podman, Docker], ids=lambda kind: kind.name)
+def test_the_examples_of_runtimes_work(installation, kind):
+    """Each runs beside the engine that it names, with an image that loads in a moment."""
+    with kind(installation) as engine:
+        engine.brig.env.update(BRIG_RUNTIME=None, BRIG_RUNTIME_BIN=None, BRIG_NETWORK="offline")
+        reader = Reader(engine.brig)
+        reader.add_profile(name="claude-code", build=None, image=SMALL_IMAGE)
+        reader.words["/opt/docker/bin/docker"] = engine.program
+        for example in runnable(page_named("runtimes.md")):
+            if ("docker" in example.text) == (kind is Docker):
+                reader.follow(example)
+        assert len(engine.containers()) == 1
+
+
+@pytest.mark.deadline(900)
+def test_the_examples_of_containers_work(make_brig, provider):
+    """Claude takes a minute to start in an emulated VM, so `true` on Debian stands in for it."""
+    builder = make_brig(env={name: os.environ.get(name) for name in BUILD_VARIABLES})
+    with deadline(IMAGE_BUILD_SECONDS), cache_lock(f"{builder.user.name}-docker"):
+        builder("image", "pull", "debian", env={"BRIG_DOCKER": "on"})
+    brig = make_brig(network=provider.host, isolation="vm")
+    reader = Reader(brig)
+    reader.add_profile(name="claude-code")
+    reader.project.write({"base.tar": busybox(),
+                          "compose.yaml": "services: {web: {image: web, command: 'true'}}"})
+    reader.before["docker compose"] = lambda: reader.project(
+        "exec", "claude", "--here", "--", "docker", "import", "base.tar", "web")
+    Image(busybox()).write_layout(brig, "app", "app")
+    reader.stand_in("docker",
+                    "skopeo copy --insecure-policy -q oci:$HOME/app docker-archive:/dev/stdout")
+    reader.words["^docker run (.*) IMAGE"] = r"brig shell claude --here 'docker run \1 web true'"
+    for example in runnable(page_named("containers.md")):
+        reader.follow(example)
+
+
+def test_nothing_is_left_out_for_an_example_that_has_gone():
+    texts = [example.text for page in PAGES for example in examples(page)]
+    assert [part for part in NOT_RUN if not any(part in text for text in texts)] == []
 
 
 def anchors(page):
