@@ -1,17 +1,13 @@
 #include "daemon/workspace/review/patch.h"
 
-#include "common/confined.h"
-#include "common/fd.h"
-#include "common/path.h"
 #include "common/text.h"
-#include "daemon/workspace/scan/entries.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    DIFF_TIMEOUT_MS = 120000
+    DIFF_TIMEOUT_MS = 120000,
+    FILES_PER_DIR = 256, /* fast-import searches a directory for each file that it adds */
 };
 
 #define TEXT_SIZE_MAX (8 * MIB)
@@ -19,13 +15,22 @@ enum {
 #define DIFF_OUTPUT_MAX (4 * TEXT_TOTAL_MAX)
 #define HEADING "diff --git "
 
-/* Git is given two directories, a and b, in which each side of a change is a file that is named by
- * the change's number. So it never sees a name, a link or a .gitattributes of the guest's. */
+#define BEFORE "refs/before"
+#define AFTER "refs/after"
+
+/* Git is given two commits, in which each side of a change is a file that is named by the change's
+ * number. So it never sees a name, a link or a .gitattributes of the guest's. */
 struct stage {
     struct session *session;
-    int fd;
+    struct buffer before, after; /* as `git fast-import` reads a commit */
     uint64_t text_size;
 };
+
+static void stage_clear(struct stage *stage)
+{
+    buffer_clear(&stage->before);
+    buffer_clear(&stage->after);
+}
 
 /* Leaves `text` empty for an absent side, and false for one that is no longer as it was found. */
 static bool read_side(int root_fd, const char *path, const struct content *expected,
@@ -39,16 +44,16 @@ static bool read_side(int root_fd, const char *path, const struct content *expec
 }
 
 /* A file that is not shown is staged as its digest, by which git can still tell that it moved. */
-static bool write_side(const struct stage *stage, char side, size_t number,
-                       const struct content *content, const struct buffer *text,
-                       struct error *error)
+static void add_side(struct buffer *commit, size_t number, const struct content *content,
+                     const struct buffer *text)
 {
     if (content->mode == CONTENT_ABSENT)
-        return true;
-    AUTO_FREE char *name = text_printf("%c/%zu", side, number);
-    AUTO_CLOSE int fd = confined_open(stage->fd, name, O_WRONLY | O_CREAT, 0600, error);
-    return fd >= 0 && (text ? fd_write_all(fd, text->data, text->length, error)
-                            : fd_write_all(fd, content->digest.hex, DIGEST_HEX_LENGTH, error));
+        return;
+    size_t size = text ? text->length : DIGEST_HEX_LENGTH;
+    buffer_printf(commit, "M 100644 inline %zu/%zu\ndata %zu\n", number / FILES_PER_DIR, number,
+                  size);
+    buffer_add(commit, text ? buffer_text(text) : content->digest.hex, size);
+    buffer_add_char(commit, '\n');
 }
 
 static bool is_binary(const struct buffer *text)
@@ -56,12 +61,11 @@ static bool is_binary(const struct buffer *text)
     return strlen(buffer_text(text)) < text->length;
 }
 
-static bool stage_change(struct stage *stage, struct change *change, size_t number,
-                         struct error *error)
+static void stage_change(struct stage *stage, struct change *change, size_t number)
 {
     const struct session *session = stage->session;
     if (change->refusal == REFUSAL_UNREADABLE || change->refusal == REFUSAL_TOO_LARGE)
-        return true;
+        return;
 
     AUTO_BUFFER struct buffer old = {0};
     AUTO_BUFFER struct buffer new = {0};
@@ -71,23 +75,26 @@ static bool stage_change(struct stage *stage, struct change *change, size_t numb
     } else if (!read_side(session->host_fd, change->path, &change->host, &old) ||
                !read_side(session->copy_fd, change->path, &change->guest, &new)) {
         change->refusal = REFUSAL_UNSETTLED;
-        return true;
+        return;
     } else if (is_binary(&old) || is_binary(&new)) {
         change->omitted = "binary";
     } else {
         stage->text_size += old.length + new.length;
     }
-    return write_side(stage, 'a', number, &change->host, change->omitted ? NULL : &old, error) &&
-           write_side(stage, 'b', number, &change->guest, change->omitted ? NULL : &new, error);
+    add_side(&stage->before, number, &change->host, change->omitted ? NULL : &old);
+    add_side(&stage->after, number, &change->guest, change->omitted ? NULL : &new);
 }
 
-/* Reads "a/N" or "b/N", and the character after it. */
+/* Reads "a/DIR/N" or "b/DIR/N", and the character after it. */
 static struct change *read_name(const struct changes *changes, const char **text)
 {
     char *end;
     if (!text_after(*text, "a/") && !text_after(*text, "b/"))
         return NULL;
-    unsigned long number = strtoul(*text + strlen("a/"), &end, 10);
+    const char *slash = strchr(*text + strlen("a/"), '/');
+    if (!slash)
+        return NULL;
+    unsigned long number = strtoul(slash + 1, &end, 10);
     *text = *end ? end + 1 : end;
     return number < changes->count ? &changes->items[number] : NULL;
 }
@@ -117,21 +124,35 @@ bool patch_read(struct changes *changes, const char *output, struct error *error
     return true;
 }
 
-static bool run_diff(const struct safe_git *git, struct changes *changes, struct error *error)
+/* Into one pack that is neither compressed nor flushed, since it lasts for a moment. */
+static bool import_commits(const struct safe_git *git, const struct buffer *commits,
+                           struct error *error)
 {
     AUTO_GIT_COMMAND struct git_command command;
     git_command_init(&command, git);
-    STRLIST_ADD(&command.argv, "diff", "--no-index", "--no-prefix", "--no-color", "--no-ext-diff",
-                "--text", "--find-renames", "a", "b");
+    STRLIST_ADD(&command.argv, "-c", "pack.compression=0", "-c", "core.fsync=none", "-c",
+                "fastimport.unpackLimit=0", "fast-import", "--quiet", "--depth=0");
+    command.spec.input = commits;
+    command.spec.timeout_ms = DIFF_TIMEOUT_MS;
+    return child_check(&command.spec, NULL, error);
+}
+
+static bool run_diff(const struct safe_git *git, struct changes *changes, struct error *error)
+{
+    AUTO_BUFFER struct buffer output = {0};
+    AUTO_GIT_COMMAND struct git_command command;
+    git_command_init(&command, git);
+    STRLIST_ADD(&command.argv, "diff-tree", "--patch", "--text", "--find-renames", BEFORE, AFTER,
+                "--");
     command.spec.timeout_ms = DIFF_TIMEOUT_MS;
     command.spec.output_max = DIFF_OUTPUT_MAX;
+    return child_check(&command.spec, &output, error) &&
+           patch_read(changes, buffer_text(&output), error);
+}
 
-    CLEANUP(child_result_clear) struct child_result result = {0};
-    if (!child_run(&command.spec, &result, error))
-        return false;
-    if (result.status > 1)
-        return error_set(error, ERROR_FAILED, "git diff failed: %s", buffer_text(&result.err));
-    return patch_read(changes, buffer_text(&result.out), error);
+static void start_commit(struct buffer *commit, const char *ref)
+{
+    buffer_printf(commit, "commit %s\ncommitter brig <> 0 +0000\ndata 0\n", ref);
 }
 
 bool patch_render(struct session *session, struct changes *changes, struct error *error)
@@ -141,16 +162,16 @@ bool patch_render(struct session *session, struct changes *changes, struct error
     const struct safe_git *git = matcher_git(session->matcher, error);
     if (!git)
         return false;
-    AUTO_CLOSE int fd = entries_open_dir(AT_FDCWD, git->dir);
-    if (fd < 0 || mkdirat(fd, "a", 0700) < 0 || mkdirat(fd, "b", 0700) < 0)
-        return error_errno(error, "cannot write in %s", git->dir);
 
-    struct stage stage = {session, fd};
+    CLEANUP(stage_clear) struct stage stage = {session};
+    start_commit(&stage.before, BEFORE);
+    start_commit(&stage.after, AFTER);
     for (size_t i = 0; i < changes->count; i++)
-        if (!stage_change(&stage, &changes->items[i], i, error))
-            return error_wrap(error, "cannot compare %s", changes->items[i].path);
-
-    /* They go at once, while that is cheap: an apply's flush would put them on the disk. */
-    return run_diff(git, changes, error) && file_remove_tree(fd, "a", error) &&
-           file_remove_tree(fd, "b", error);
+        stage_change(&stage, &changes->items[i], i);
+    buffer_add(&stage.before, stage.after.data, stage.after.length);
+    buffer_clear(&stage.after);
+    if (!import_commits(git, &stage.before, error))
+        return false;
+    buffer_clear(&stage.before);
+    return run_diff(git, changes, error);
 }
