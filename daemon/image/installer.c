@@ -57,6 +57,13 @@ void installer_watch(struct child_spec *spec, const struct image_job *job)
     spec->context = (void *)job;
 }
 
+/* corepack does not say why a request failed. */
+static bool may_be_distrust(const char *output)
+{
+    return strstr(output, "ertificate") || strstr(output, "_CERT") ||
+           strstr(output, "Error when performing the request");
+}
+
 bool installer_check(const struct child_result *result, struct error *error)
 {
     if (result->status == 0)
@@ -67,6 +74,9 @@ bool installer_check(const struct child_result *result, struct error *error)
     for (size_t i = lines.count > QUOTED_LINES ? lines.count - QUOTED_LINES : 0; i < lines.count;
          i++)
         buffer_printf(&tail, "\n    %s", lines.items[i]);
+    if (may_be_distrust(buffer_text(&result->err)))
+        buffer_add_text(&tail, "\nbehind a proxy that has a certificate authority of its own, set "
+                               "SSL_CERT_FILE to a bundle that holds it");
     return error_set(error, ERROR_FAILED, "it ended with status %d%s%s", result->status,
                      tail.length ? ", after these lines:" : "", buffer_text(&tail));
 }
