@@ -49,21 +49,29 @@ int output_width(void)
     return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : INT_MAX;
 }
 
+/* A command in backquotes counts as one word, so that it can be copied. */
+static int word_length(const char *text)
+{
+    int length = 0;
+    for (bool is_quoted = false; text[length] && (is_quoted || text[length] != ' '); length++)
+        is_quoted ^= text[length] == '`';
+    return length;
+}
+
 void output_column(int indent, const char *text)
 {
-    AUTO_STRLIST struct strlist words = {0};
-    strlist_split(&words, text, " ");
-    int width = output_width(), column = indent;
-    for (size_t i = 0; i < words.count; i++) {
-        int length = (int)strlen(words.items[i]);
-        if (i > 0 && column + 1 + length > width) {
+    int width = output_width();
+    for (int column = indent; *text;) {
+        int gap = (int)strspn(text, " "), length = word_length(text + gap);
+        if (column > indent && gap + length > width - column) {
             printf("\n%*s", indent, "");
             column = indent;
-        } else if (i > 0) {
-            column += printf(" ");
+            text += gap;
+            gap = 0;
         }
-        output_print(stdout, STYLE_PLAIN, "%s", words.items[i]);
-        column += length;
+        output_print(stdout, STYLE_PLAIN, "%.*s", gap + length, text);
+        column += gap + length;
+        text += gap + length;
     }
     putchar('\n');
 }

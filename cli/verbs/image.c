@@ -2,7 +2,6 @@
 
 #include "cli/output.h"
 #include "cli/table.h"
-#include "common/clock.h"
 #include "common/text.h"
 
 enum {
@@ -40,7 +39,7 @@ static void show_list(struct invocation *invocation, const struct json *reply)
         AUTO_FREE char *name = name_of(image);
         AUTO_FREE char *id = text_printf("%.*s", SHORT_ID_LENGTH, json_get_string(image, "id"));
         AUTO_FREE char *size = text_size(json_get_int(image, "bytes", 0));
-        AUTO_FREE char *time = clock_format_utc(json_get_int(image, "created", 0));
+        AUTO_FREE char *time = output_local_time(json_get_int(image, "created", 0));
         AUTO_FREE char *date = text_slice(time, DATE_LENGTH);
         AUTO_FREE char *sandboxes = join_member(image, "sandboxes");
         TABLE_ROW(&table, name, id, size, date, sandboxes);

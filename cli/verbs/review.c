@@ -7,7 +7,9 @@
 #include "common/path.h"
 #include "common/text.h"
 
+#include <ctype.h>
 #include <string.h>
+#include <strings.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -99,8 +101,10 @@ static char ask(const char *question, const char *letters)
         if (!prompt_line(question, false, &line, &ended))
             return 'q';
         AUTO_FREE char *answer = text_trim(buffer_steal(&line));
-        if (*answer && !answer[1] && strchr(letters, *answer))
-            return *answer;
+        bool is_word = strcasecmp(answer, "yes") == 0 || strcasecmp(answer, "no") == 0;
+        char letter = (char)tolower((unsigned char)*answer);
+        if ((strlen(answer) == 1 || is_word) && strchr(letters, letter))
+            return letter;
     }
 }
 

@@ -19,7 +19,6 @@
 enum {
     /* A terminal drops what is typed past the end of its line buffer, which may be this small. */
     TYPED_LENGTH_MAX = 1000,
-    MINUTES_LENGTH = sizeof "2000-01-01T00:00" - 1,
 };
 
 /* The limit that a read has met is not the one that the user should aim at. */
@@ -115,10 +114,7 @@ static bool print_value(struct invocation *invocation, struct error *error)
 
 static char *format_time(int64_t wall_ms)
 {
-    if (!wall_ms)
-        return NULL;
-    AUTO_FREE char *time = clock_format_utc(wall_ms);
-    return text_printf("%.*sZ", MINUTES_LENGTH, time);
+    return wall_ms ? output_local_time(wall_ms) : NULL;
 }
 
 static void show_list(struct invocation *invocation, const struct json *reply)

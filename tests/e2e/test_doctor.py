@@ -37,6 +37,12 @@ def test_a_missing_program_comes_with_the_command_that_installs_it(installation)
         assert "$ sudo apt-get install skopeo\n" in brig("doctor").stdout
 
 
+def test_a_narrow_terminal_does_not_break_a_command(brig):
+    terminal = brig.terminal("doctor", "absent", size=(24, 30))
+    assert terminal.finish() == 1
+    assert "`brig profiles`" in terminal.transcript
+
+
 def test_a_bad_setting_is_reported_once(brig):
     assert brig("doctor", env={"BRIG_MEM": "lots"}, status=1).stdout.count("BRIG_MEM") == 1
 
