@@ -26,7 +26,7 @@ static bool run_ssh_serve(struct call *call, struct error *error)
     AUTO_STRLIST struct strlist argv = {0};
     return target_open_existing(&target, call, error) && ssh_server_argv(&target, &argv, error) &&
            lifecycle_ensure(&target, &env, error) &&
-           command_hand_over(&target, "ssh", &argv, &env, error);
+           command_hand_over_argv(&target, "ssh", &argv, &env, error);
 }
 
 static bool run_paste(struct call *call, struct error *error)

@@ -76,8 +76,8 @@ const struct profile_secret *profile_find_secret(const struct profile *profile, 
     return NULL;
 }
 
-bool profile_command(const struct profile *profile, bool danger, const char *display_name,
-                     struct strlist *argv, struct error *error)
+bool profile_command(const struct profile *profile, const struct strlist *more, bool danger,
+                     const char *display_name, struct strlist *argv, struct error *error)
 {
     if (!profile->binary)
         return true;
@@ -89,6 +89,7 @@ bool profile_command(const struct profile *profile, bool danger, const char *dis
 
     strlist_add(argv, profile->binary);
     strlist_extend(argv, &profile->args);
+    strlist_extend(argv, more);
     if (danger)
         strlist_extend(argv, &profile->danger_args);
     for (size_t i = 0; display_name && i < profile->name_args.count; i++)

@@ -183,8 +183,8 @@ void profile_drop(const struct profile **variable);
 /* The declared secret of this name, or NULL. */
 const struct profile_secret *profile_find_secret(const struct profile *profile, const char *name);
 
-/* Appends the agent's binary and the arguments that go before the user's own. `display_name` may be
- * NULL. A shell profile with no binary appends nothing. Fails when `danger` is asked of an agent
- * that has no such flag. */
-bool profile_command(const struct profile *profile, bool danger, const char *display_name,
-                     struct strlist *argv, struct error *error);
+/* Appends the agent's binary and the arguments that go before the user's own. `more` are those that
+ * this sandbox calls for, and `display_name` may be NULL. A shell profile with no binary appends
+ * nothing. Fails when `danger` is asked of an agent that has no such flag. */
+bool profile_command(const struct profile *profile, const struct strlist *more, bool danger,
+                     const char *display_name, struct strlist *argv, struct error *error);

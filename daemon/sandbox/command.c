@@ -35,7 +35,8 @@ static void add_login_shell(const struct strlist *args, struct strlist *argv)
     strlist_take(argv, strlist_join(args, " "));
 }
 
-bool command_make_argv(const struct target *target, struct strlist *argv, struct error *error)
+static bool make_argv(const struct target *target, const struct strlist *agent_args,
+                      struct strlist *argv, struct error *error)
 {
     const struct request *request = target->call->request;
     const char *mode = mode_of(request);
@@ -44,7 +45,7 @@ bool command_make_argv(const struct target *target, struct strlist *argv, struct
 
     if (strcmp(mode, "run") == 0) {
         bool danger = settings_on(&target->settings, SETTING_DANGER);
-        if (!profile_command(target->profile, danger, request->name, argv, error))
+        if (!profile_command(target->profile, agent_args, danger, request->name, argv, error))
             return false;
     } else if (strcmp(mode, "exec") == 0) {
         if (args.count == 0)
@@ -59,6 +60,12 @@ bool command_make_argv(const struct target *target, struct strlist *argv, struct
     else
         strlist_extend(argv, &args);
     return true;
+}
+
+bool command_check(const struct target *target, struct error *error)
+{
+    AUTO_STRLIST struct strlist argv = {0};
+    return make_argv(target, &(struct strlist){0}, &argv, error);
 }
 
 static void add_time_zone(struct strlist *env)
@@ -85,30 +92,18 @@ static void hint_at_here(const struct target *target)
                      "starting in the sandbox's home; --here would work on the current directory");
 }
 
-/* What the agent needs for this sandbox is known only once that runs. */
-static void complete_argv(const struct target *target, bool is_agent, const struct strlist *argv,
-                          const struct command_env *env, struct strlist *complete)
-{
-    for (size_t i = 0; i < argv->count; i++) {
-        strlist_add(complete, argv->items[i]);
-        if (is_agent && target->profile->binary && i == target->profile->args.count)
-            strlist_extend(complete, &env->agent_args);
-    }
-}
-
-bool command_hand_over(const struct target *target, const char *how, const struct strlist *argv,
-                       const struct command_env *env, struct error *error)
+bool command_hand_over_argv(const struct target *target, const char *how,
+                            const struct strlist *argv, const struct command_env *env,
+                            struct error *error)
 {
     const struct request *request = target->call->request;
     AUTO_STRLIST struct strlist variables = {0};
     env_copy(&variables, &request->env, carried_variables);
     add_time_zone(&variables);
     env_merge(&variables, &env->variables);
-    AUTO_STRLIST struct strlist complete = {0};
-    complete_argv(target, !how && strcmp(mode_of(request), "run") == 0, argv, env, &complete);
 
     const struct command command = {
-        .argv = &complete,
+        .argv = argv,
         .env = &variables,
         .stored = &env->stored,
         .cwd = target->attach_dir,
@@ -117,12 +112,21 @@ bool command_hand_over(const struct target *target, const char *how, const struc
     CLEANUP(handover_clear) struct handover handover = {0};
     if (!target->driver->attach(&target->instance, &target->plan, &command, &handover, error))
         return false;
-    if (!how)
-        hint_at_here(target);
-    audit_record_exec(target, how ? how : mode_of(request), env);
+    audit_record_exec(target, how, env);
     json_set(target->call->reply, "argv", json_new_strings(&handover.argv));
     json_set(target->call->reply, "env", environment_to_json(&handover.env));
     if (target->plan.view.review)
         json_set_bool(target->call->reply, "review", true);
+    return true;
+}
+
+bool command_hand_over(const struct target *target, const struct command_env *env,
+                       struct error *error)
+{
+    AUTO_STRLIST struct strlist argv = {0};
+    if (!make_argv(target, &env->agent_args, &argv, error) ||
+        !command_hand_over_argv(target, mode_of(target->call->request), &argv, env, error))
+        return false;
+    hint_at_here(target);
     return true;
 }

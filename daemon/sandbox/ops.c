@@ -15,7 +15,6 @@ static bool run_ensure(struct call *call, struct error *error)
 {
     const struct json *body = call->request->body;
     AUTO_TARGET struct target target;
-    AUTO_STRLIST struct strlist argv = {0};
     CLEANUP(command_env_clear) struct command_env env = {0};
     if (!target_open(&target, call, error))
         return false;
@@ -24,11 +23,10 @@ static bool run_ensure(struct call *call, struct error *error)
     const char *mode = json_get_string(body, "mode");
     bool is_window = target.profile->kind == PROFILE_GUI && (!mode || strcmp(mode, "run") == 0);
     bool attaches = json_get_bool(body, "attach") && !is_window;
-    if ((attaches && !command_make_argv(&target, &argv, error)) ||
-        !lifecycle_ensure(&target, &env, error))
+    if ((attaches && !command_check(&target, error)) || !lifecycle_ensure(&target, &env, error))
         return false;
     json_set(call->reply, "sessions", sessions_to_json(call, target.name));
-    return !attaches || command_hand_over(&target, NULL, &argv, &env, error);
+    return !attaches || command_hand_over(&target, &env, error);
 }
 
 static bool run_status(struct call *call, struct error *error)
@@ -127,8 +125,7 @@ static bool describe(const struct target *target, const struct credentials *cred
 static bool run_info(struct call *call, struct error *error)
 {
     AUTO_TARGET struct target target;
-    AUTO_STRLIST struct strlist argv = {0};
-    if (!target_open(&target, call, error) || !command_make_argv(&target, &argv, error) ||
+    if (!target_open(&target, call, error) || !command_check(&target, error) ||
         !audit_check_plan(&target, error) || !bridge_check(&target, error))
         return false;
     address_point_here(&target);

@@ -122,12 +122,14 @@ TEST(the_command_has_the_profiles_own_arguments)
         parse(MINIMAL "args: [-a]\ndangerArgs: [-d]\nnameArgs: [\"--name={name}\"]\n");
     AUTO_ERROR struct error error = {0};
     AUTO_STRLIST struct strlist argv = {0};
-    ASSERT_OK(profile_command(profile, true, "My {name}; $(x)", &argv, &error), error);
+    AUTO_STRLIST struct strlist more = {0};
+    strlist_add(&more, "-m");
+    ASSERT_OK(profile_command(profile, &more, true, "My {name}; $(x)", &argv, &error), error);
     AUTO_FREE char *joined = strlist_join(&argv, "|");
-    ck_assert_str_eq(joined, "a|-a|-d|--name=My {name}; $(x)");
+    ck_assert_str_eq(joined, "a|-a|-m|-d|--name=My {name}; $(x)");
 
     AUTO_PROFILE const struct profile *plain = parse(MINIMAL);
-    ASSERT_FAILS(profile_command(plain, true, NULL, &argv, &error), error, ERROR_UNSUPPORTED,
+    ASSERT_FAILS(profile_command(plain, &more, true, NULL, &argv, &error), error, ERROR_UNSUPPORTED,
                  "dangerArgs");
 }
 
