@@ -76,7 +76,7 @@ def small_root(directory):
 def podman_settings(store, run, prefix=()):
     """The variables that keep a podman's images in `store` and its running state in `run`. `prefix`
     runs a command on its host."""
-    env = {"XDG_RUNTIME_DIR": run}
+    env = {}
     for name, text in PODMAN_FILES.items():
         env[name] = store / name.lower()
         env[name].write_text(text.format(root=store, run=run))
@@ -189,15 +189,16 @@ class Podman(Engine):
     """Rootless, unless the user is root."""
 
     name = "podman"
+    RUN_DIR = "/run/engine/user"
 
     def _start(self):
         self.program = need_program("podman")
         store = self.root / "store"
         store.mkdir()
-        return self._stack.enter_context(
-            podman_settings(store, "/run/engine/user", self.network.prefix))
+        settings = podman_settings(store, self.RUN_DIR, self.network.prefix)
+        return {**self._stack.enter_context(settings), "XDG_RUNTIME_DIR": self.RUN_DIR}
 
     def _prepare(self):
         self.brig.user.own(self.root / "store")
-        self.brig.host("mkdir", "-m", "700", "/run/engine/user")
+        self.brig.host("mkdir", "-m", "700", self.RUN_DIR)
         self("import", self.small_tar, SMALL_IMAGE)
