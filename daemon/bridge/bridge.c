@@ -1,7 +1,6 @@
 #include "daemon/bridge/bridge.h"
 
 #include "common/env.h"
-#include "common/text.h"
 #include "daemon/bridge/agent_config.h"
 #include "daemon/bridge/contract.h"
 #include "daemon/bridge/link.h"
@@ -44,8 +43,8 @@ bool bridge_check(const struct target *target, struct error *error)
                      "yourself, as the command `brig-guest " BRIDGE_GUEST_MCP " NAME`",
                      profile->name);
 
-    AUTO_JSON struct json *servers = mcp_servers_resolve(target, error);
-    return servers != NULL;
+    AUTO_JSON struct json *mcp = mcp_servers_resolve(target, error);
+    return mcp != NULL;
 }
 
 static struct json *describe_ssh(const struct target *target)
@@ -73,21 +72,16 @@ static struct json *offer(const struct target *target, const char *key, struct j
     return bridge_link_ask(target->dir, request, error);
 }
 
-/* The file may have been changed to allow less, so a failure leaves no server on offer. */
-static struct json *offer_servers(const struct target *target, const char *stamp,
-                                  struct error *error)
+/* The file may allow less now, or a secret be gone, so a failure leaves no server on offer. */
+static struct json *offer_servers(const struct target *target, struct error *error)
 {
-    struct json *servers = mcp_servers_resolve(target, error);
-    struct json *mcp = json_new(JSON_OBJECT);
+    AUTO_ERROR struct error ignored = {0};
+    struct json *mcp = mcp_servers_resolve(target, error);
 
-    if (!servers) {
-        AUTO_ERROR struct error ignored = {0};
-        json_free(offer(target, "mcp", mcp, &ignored));
-        return NULL;
-    }
-    json_set_string(mcp, "stamp", stamp);
-    json_set(mcp, "servers", servers);
-    return offer(target, "mcp", mcp, error);
+    if (mcp)
+        return offer(target, "mcp", mcp, error);
+    json_free(offer(target, "mcp", json_new(JSON_OBJECT), &ignored));
+    return NULL;
 }
 
 bool bridge_deliver(const struct target *target, struct command_env *env, struct error *error)
@@ -104,10 +98,9 @@ bool bridge_deliver(const struct target *target, struct command_env *env, struct
     if (!bridge_plan_has_mcp(&target->plan.bridge))
         return true;
 
-    AUTO_FREE char *stamp = mcp_servers_stamp(target);
-    if (!text_equal(stamp, json_get_string(state, "stamp"))) {
+    if (!mcp_servers_are_current(target, json_get_string(state, "stamp"))) {
         json_free(state);
-        state = offer_servers(target, stamp, error);
+        state = offer_servers(target, error);
     }
 
     AUTO_STRLIST struct strlist names = {0};

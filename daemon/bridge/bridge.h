@@ -11,5 +11,6 @@ struct target;
 bool bridge_check(const struct target *target, struct error *error);
 
 /* On each ensure: tells the running sandbox's bridge of the caller's SSH agent, and of the MCP
- * servers if their file has changed, and adds what points the command at them to `env`. */
+ * servers if their file or secrets have changed, and adds what points the command at them to `env`.
+ */
 bool bridge_deliver(const struct target *target, struct command_env *env, struct error *error);

@@ -8,10 +8,12 @@
 #include "daemon/bridge/mcp_file.h"
 #include "daemon/bridge/toolhive.h"
 #include "daemon/sandbox/target.h"
+#include "daemon/secret/secrets.h"
 #include "daemon/secret/store.h"
 
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 /* What any program needs in order to run and to reach the network. A server may show its whole
  * environment to the guest, so it gets no more of the caller's than this and what it names. */
@@ -195,8 +197,36 @@ static bool add_entry(struct json *servers, const struct target *target,
                         : add_group(servers, &launch, error));
 }
 
+static char *stamp_file(const struct target *target)
+{
+    AUTO_FREE char *path = path_join(target->profile_dir, MCP_FILE);
+    struct file_stamp stamp = file_stamp_of(path);
+
+    return text_printf("%" PRIu64 ":%" PRIu64 ":%" PRIu64 ":%" PRId64 ";", stamp.device,
+                       stamp.inode, stamp.size, stamp.changed_ns);
+}
+
+/* Each daemon counts only its own changes. */
+static char *stamp_store(const struct target *target)
+{
+    return text_printf("%d:%" PRIu64, (int)getpid(),
+                       secrets_generation(target->call->services->secrets));
+}
+
+static bool names_secret(const struct mcp_value *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (values[i].ref && text_after(values[i].ref, REF_SECRET))
+            return true;
+    return false;
+}
+
 struct json *mcp_servers_resolve(const struct target *target, struct error *error)
 {
+    /* Taken first, so that a change during the reading shows next time. */
+    AUTO_FREE char *of_file = stamp_file(target);
+    AUTO_FREE char *of_store = stamp_store(target);
+    bool uses_store = false;
     AUTO_STRLIST struct strlist names = {0};
     AUTO_FREE char *path = path_join(target->profile_dir, MCP_FILE);
     AUTO_JSON struct json *servers = json_new(JSON_OBJECT);
@@ -217,15 +247,22 @@ struct json *mcp_servers_resolve(const struct target *target, struct error *erro
             error_wrap(error, "cannot offer the MCP server %s", server->name);
             return NULL;
         }
+        uses_store |= names_secret(server->env, server->env_count) ||
+                      names_secret(server->headers, server->header_count);
     }
-    return STEAL(servers);
+
+    AUTO_FREE char *stamp = text_printf("%s%s", of_file, uses_store ? of_store : "");
+    struct json *mcp = json_new(JSON_OBJECT);
+    json_set_string(mcp, "stamp", stamp);
+    json_set(mcp, "servers", STEAL(servers));
+    return mcp;
 }
 
-char *mcp_servers_stamp(const struct target *target)
+bool mcp_servers_are_current(const struct target *target, const char *stamp)
 {
-    AUTO_FREE char *path = path_join(target->profile_dir, MCP_FILE);
-    struct file_stamp stamp = file_stamp_of(path);
+    AUTO_FREE char *of_file = stamp_file(target);
+    AUTO_FREE char *of_store = stamp_store(target);
+    const char *rest = stamp ? text_after(stamp, of_file) : NULL;
 
-    return text_printf("%" PRIu64 ":%" PRIu64 ":%" PRIu64 ":%" PRId64, stamp.device, stamp.inode,
-                       stamp.size, stamp.changed_ns);
+    return rest && (!*rest || text_equal(rest, of_store));
 }

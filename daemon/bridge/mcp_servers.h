@@ -5,8 +5,9 @@
 
 struct target;
 
-/* The "servers" of an offer: see contract.h. It holds secrets, reads the store and may run thv. */
+/* The "mcp" of an offer: see contract.h. It holds secrets, reads the store and may run thv. */
 struct json *mcp_servers_resolve(const struct target *target, struct error *error);
 
-/* A new string that changes when the user's file does. */
-char *mcp_servers_stamp(const struct target *target);
+/* Whether an offer with this stamp, which may be NULL, still holds: the user's file is unchanged,
+ * and so is the secret store if the offer drew on it. */
+bool mcp_servers_are_current(const struct target *target, const char *stamp);

@@ -132,6 +132,10 @@ def test_credentials_stay_on_the_host(box, reference):
     env = json.loads(client.call("get-env"))
     assert (env["TOKEN"], env["MODE"]) == ("[withheld]", "plain text") and "UNRELATED" not in env
     assert TOKEN not in box.sh("env") + box("info").stdout + box("log", "--json").stdout
+
+    box.brig("secret", "delete", "token", "-y", env={"BRIG_SECRET_STORE": "file"})
+    assert "the secret token is missing" in box.exec("true", status=125).stderr
+    assert "no such server" in client.call("get-env")
     client.close()
 
 
