@@ -42,9 +42,13 @@ def publisher(make_brig, release):
 
 
 def test_a_signed_release_verifies_until_it_is_changed(publisher, package):
+    # cosign 2 would otherwise fetch Sigstore's root of trust, though it has no use for it here.
+    empty_root = publisher.host("cosign", "trusted-root", "create").stdout
+    publisher.write("root.json", empty_root)
+
     def verify(key="right", status=0):
         publisher.host(SCRIPT, "verify", "release", f"--key=../{key}.pub", "--insecure-ignore-tlog",
-                       status=status)
+                       "--trusted-root=../root.json", status=status)
 
     offline = ["--tlog-upload=false"]
     if "--use-signing-config" in publisher.host("cosign", "sign-blob", "--help").stdout:
