@@ -71,10 +71,14 @@ struct host host_from_address(const struct address *address)
     return host;
 }
 
+static bool is_alias(const char *name)
+{
+    return text_equal(name, "host.brig.internal") || text_equal(name, "host.docker.internal");
+}
+
 bool host_is_alias(const struct host *host)
 {
-    return text_equal(host->text, "host.brig.internal") ||
-           text_equal(host->text, "host.docker.internal");
+    return is_alias(host->text);
 }
 
 bool host_is_localhost(const struct host *host)
@@ -222,7 +226,7 @@ static bool covers(const struct net_rule *rule, const struct host *host)
                                             address_in_range(&inner, &rule->range));
     }
     if (rule->kind != RULE_DOMAIN)
-        return text_equal(host->text, rule->name);
+        return text_equal(host->text, rule->name) || (is_alias(rule->name) && host_is_alias(host));
 
     size_t length = strlen(host->text);
     size_t domain_length = strlen(rule->name);

@@ -87,6 +87,12 @@ TEST(names_match_whole)
     ck_assert(!matches("allowed.com:443", "allowed.com:80"));
 }
 
+TEST(a_rule_for_one_of_the_hosts_names_covers_the_other)
+{
+    ck_assert(matches("host.brig.internal", "host.docker.internal:80"));
+    ck_assert(!matches("192.0.2.1", "host.docker.internal:80"));
+}
+
 TEST(ranges_match_their_own_family)
 {
     ck_assert(matches("192.0.2.128/25", "192.0.2.255"));
