@@ -322,7 +322,11 @@ def test_images_come_from_an_archive_or_a_registry(docker):
         docker("rmi", name)
         create = "create", "small", "--offline", "-n", "pulled", "-t", f"{repository}@{digest}"
         assert "never" in brig(*create, env={"BRIG_PULL": "never"}, status=1).stderr
-        brig(*create)
+        wrapper = ('#!/bin/sh\necho "$1${AWS_PROFILE:+ logs in}" >>~/calls\n'
+                   f'exec {docker.program} "$@"\n')
+        brig(*create, env={"AWS_PROFILE": "made-up",
+                           "BRIG_RUNTIME_BIN": brig.write("logging", wrapper, 0o755)})
+        assert re.findall(".* logs in", (brig.home / "calls").read_text()) == ["pull logs in"]
         assert digest in docker("images", "--digests").stdout
 
 

@@ -43,9 +43,7 @@ static bool pull_image(const struct tool *tool, const char *name, const char *pu
                          "%s does not have %s and BRIG_PULL is never; run `%s pull %s`",
                          tool->kind->name, name, tool->kind->name, name);
     progress_say(progress, PROGRESS_STEP, "pulling %s with %s", name, tool->kind->name);
-    AUTO_STRLIST struct strlist words = {0};
-    STRLIST_ADD(&words, "pull", name);
-    return tool_transfer(tool, &words, progress, error);
+    return tool_pull(tool, name, progress, error);
 }
 
 char *images_ensure(const struct tool *tool, const struct image *image, const char *pull,
