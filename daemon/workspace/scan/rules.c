@@ -154,9 +154,16 @@ static bool file_matches(int dir_fd, const char *name, const char *expression)
 
 bool rules_match_content(const struct rules *rules, int dir_fd, const char *name)
 {
+    return rules_match_content_as(rules, dir_fd, name, name);
+}
+
+bool rules_match_content_as(const struct rules *rules, int dir_fd, const char *name,
+                            const char *original)
+{
     for (size_t i = 0; i < json_count(rules->by_content); i++) {
         const struct json *rule = rules->by_content->items[i];
-        if (fnmatch(rule->key, name, FNM_CASEFOLD) == 0 && file_matches(dir_fd, name, rule->text))
+        if (fnmatch(rule->key, original, FNM_CASEFOLD) == 0 &&
+            file_matches(dir_fd, name, rule->text))
             return true;
     }
     return false;

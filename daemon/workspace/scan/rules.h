@@ -28,6 +28,10 @@ bool rules_match(struct rules *rules, enum rule_list list, const char *path, mod
 /* Whether a file's name and text together mark it as a secret. */
 bool rules_match_content(const struct rules *rules, int dir_fd, const char *name);
 
+/* The same for a copy, as if it had the name of its original. */
+bool rules_match_content_as(const struct rules *rules, int dir_fd, const char *name,
+                            const char *original);
+
 /* Whether a name matches one of the globs under `key`, such as "dependencies". */
 bool rules_match_name(const struct rules *rules, const char *key, const char *name);
 

@@ -122,7 +122,8 @@ static bool find_reason_of_copy(struct scan *scan, const struct spot *spot, unsi
     const struct spot original = {spot->dir_fd, spot->zone, name, path, S_IFREG};
     if (!find_reason(scan, &original, reason, error))
         return false;
-    *reason = *reason ? ZONE_SECRET : 0;
+    if (*reason || rules_match_content_as(scan->rules, spot->dir_fd, spot->name, name))
+        *reason = ZONE_SECRET;
     return true;
 }
 

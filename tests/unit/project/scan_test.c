@@ -136,9 +136,10 @@ TEST(a_name_that_a_hidden_file_gains_later_is_hidden)
 TEST(an_editors_copy_is_hidden_if_its_file_is)
 {
     make_project("echo 'PRIVATE KEY' > a.pem; touch .a.pem.swp '#.env#' b.key~ x.db.bak main.c~; "
-                 "touch test.key test.key.orig '~' '..swp' '.~'; git add test.key");
+                 "touch test.key test.key.orig '~' '..swp' '.~'; git add test.key; "
+                 "echo _auth=abc > .npmrc.old");
     strlist_add(&layout.excludes, "*.db");
-    assert_found(FOUND_HIDDEN, "#.env# .a.pem.swp a.pem b.key~ x.db.bak");
+    assert_found(FOUND_HIDDEN, "#.env# .a.pem.swp .npmrc.old a.pem b.key~ x.db.bak");
 }
 
 TEST(the_defaults_match_in_any_case)
