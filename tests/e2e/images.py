@@ -65,6 +65,19 @@ def busybox(*entries):
                  *(symlink(f"bin/{name}", "busybox") for name in APPLETS.split()), *entries)
 
 
+def cosign(brig, *args):
+    return brig.host(need_program("cosign"), *args, env={"COSIGN_PASSWORD": ""})
+
+
+def sign(brig, key, reference):
+    """cosign 3 would ask Sigstore's services, and write a newer format; 2 lacks those flags."""
+    manual = cosign(brig, "sign", "--help").stdout
+    flags = [f"{flag}=false" for flag in ("--use-signing-config", "--new-bundle-format")
+             if flag in manual]
+    cosign(brig, "sign", f"--key={key}", "--tlog-upload=false", "--allow-http-registry", *flags,
+           reference)
+
+
 class Document:
     """A manifest or an index, with all the blobs that it names."""
 

@@ -178,7 +178,8 @@ class TestRecipes:
         write_profile(brig, image=f"rootfs:{brig.home}/base.tar",
                       run="echo unknown certificate; exit 3")
         errors = brig("create", "mine", status=1).stderr
-        assert "status 3" in errors and "unknown certificate" in errors and "SSL_CERT_FILE" in errors
+        assert "status 3" in errors and "unknown certificate" in errors
+        assert "SSL_CERT_FILE" in errors
         assert "recipe:mine" not in names(brig) and stored(brig, "scratch") == []
 
     def test_packages_go_on_the_base_which_has_its_tools(self, make_brig):

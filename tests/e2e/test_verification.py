@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from harness import Brig, Network, need_program
-from images import Image, Index, Registry, busybox, entry
+from images import Image, Index, Registry, busybox, cosign, entry, sign
 
 IDENTITY = ("https://github.com/brig-sh/community-images/.github/workflows/build-images.yml"
             "@refs/heads/main")
@@ -19,15 +19,12 @@ class Publisher:
     def __init__(self, brig, registry):
         self.brig, self.registry = brig, registry
         for name in "right", "wrong":
-            self.cosign("generate-key-pair", f"--output-key-prefix={name}")
+            cosign(brig, "generate-key-pair", f"--output-key-prefix={name}")
         self.signed, self.digest = self.publish("trusted/signed:1", "signed", key="right")
         self.problems = {
             "wrong key": self.publish("trusted/wrong:1", "unverified", key="wrong")[0],
             "no signature": self.publish("trusted/unsigned:1", "unverified")[0],
         }
-
-    def cosign(self, *args):
-        self.brig.host(need_program("cosign"), *args, env={"COSIGN_PASSWORD": ""})
 
     def key(self, name):
         return (self.brig.home / f"{name}.pub").read_text()
@@ -36,9 +33,7 @@ class Publisher:
         index = Index(Image(busybox(entry("mark", mark))))
         reference = self.registry.push(name, index)
         if key:
-            self.cosign("sign", f"--key={key}.key", "--use-signing-config=false",
-                        "--tlog-upload=false", "--new-bundle-format=false",
-                        "--allow-http-registry", f"{reference.rpartition(':')[0]}@{index.digest}")
+            sign(self.brig, f"{key}.key", f"{reference.rpartition(':')[0]}@{index.digest}")
         return reference, index.digest
 
 
