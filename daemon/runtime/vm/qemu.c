@@ -10,6 +10,8 @@
 enum {
     CALIBRATION_MS = 10,
     SAMPLE_TRIES = 8,
+    JIFFY_MS =
+        4, /* Debian's; with another, a delay is off by a factor that no emulated device minds */
 };
 
 static const struct architecture {
@@ -21,10 +23,10 @@ static const struct architecture {
 #if defined(__x86_64__)
     /* With these features a guest would copy a byte at a time, and walk a fifth page table. */
     {"qemu-system-x86_64", "microvm,acpi=on,rtc=on", "max,erms=off,fsrm=off,la57=off",
-     "console=ttyS0 reboot=t no_timer_check"};
+     "console=ttyS0 earlyprintk=ttyS0 reboot=t no_timer_check"};
 #define READ_COUNTER() __builtin_ia32_rdtsc()
 #else
-    {"qemu-system-aarch64", "virt,gic-version=max", "max", "console=ttyAMA0"};
+    {"qemu-system-aarch64", "virt,gic-version=max", "max", "console=ttyAMA0 earlycon"};
 #define READ_COUNTER() 0
 #endif
 
@@ -74,11 +76,14 @@ static char *kernel_command_line(const struct boot *boot)
 {
     AUTO_BUFFER struct buffer line = {0};
 
-    buffer_printf(&line, "%s quiet panic=-1 cryptomgr.notests", architecture.kernel_options);
+    /* Notices are few enough to cost little, and show how far a boot got before it hung. */
+    buffer_printf(&line, "%s loglevel=6 panic=-1 cryptomgr.notests", architecture.kernel_options);
 
-    /* An emulated kernel that measures its own clock on a busy host gets nonsense, and hangs. */
+    /* An emulated kernel that times its clock or its delay loop on a busy host gets nonsense, and
+     * can hang. */
     if (boot->emulated && boot->counter_khz > 0)
-        buffer_printf(&line, " tsc=reliable tsc_early_khz=%" PRId64, boot->counter_khz);
+        buffer_printf(&line, " tsc=reliable tsc_early_khz=%" PRId64 " lpj=%" PRId64,
+                      boot->counter_khz, boot->counter_khz * JIFFY_MS);
 
     /* An emulated processor does not speculate, and must translate a library anew for each address
      * that it is loaded at. */
@@ -134,6 +139,11 @@ void qemu_make_argv(const struct boot *boot, const struct strlist *tags, struct 
     strlist_add(argv, "-object");
     strlist_printf(argv, "memory-backend-memfd,id=memory,share=on,size=%" PRId64 "M",
                    boot->memory_mb);
+
+    /* Devices do run beside that thread, so without barriers they can miss a notification. With
+     * event indices no later one would follow, and the queue would stall for good. */
+    if (boot->emulated)
+        STRLIST_ADD(argv, "-global", "virtio-device.event_idx=off");
     add_devices(tags, argv);
     STRLIST_ADD(argv, "-kernel", QEMU_KERNEL, "-initrd", QEMU_INITRD, "-append");
     strlist_take(argv, kernel_command_line(boot));
