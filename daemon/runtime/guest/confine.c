@@ -4,6 +4,7 @@
 #include "daemon/runtime/guest/seccomp.h"
 
 #include <linux/capability.h>
+#include <netinet/in.h>
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
@@ -29,14 +30,25 @@ static const struct sock_filter filter[] = {
     HIDE(clone3),
     DENY(setns),
 
-    /* Other families either load rarely used modules or, like vsock, ignore the namespace. */
-    IF(BPF_JEQ, SYS_socket, 10),
+    /* Other families and protocols either load rarely used modules or, like vsock, ignore the
+     * namespace. The types past SOCK_RAW stand for SCTP, DCCP and packet sockets. */
+    IF(BPF_JEQ, SYS_socket, 23),
     LOAD(args[0]),
     ALLOW_IF(AF_UNIX),
-    ALLOW_IF(AF_INET),
-    ALLOW_IF(AF_INET6),
     ALLOW_IF(AF_NETLINK),
+    SKIP_IF(BPF_JEQ, AF_INET, 2),
+    SKIP_IF(BPF_JEQ, AF_INET6, 1),
     RETURN(FAIL_WITH(EAFNOSUPPORT)),
+    LOAD(args[1]),
+    BPF_STMT(BPF_ALU | BPF_AND | BPF_K, ~(SOCK_CLOEXEC | SOCK_NONBLOCK)),
+    SKIP_IF(BPF_JGT, SOCK_RAW, 11),
+    LOAD(args[2]),
+    ALLOW_IF(0),
+    ALLOW_IF(IPPROTO_TCP),
+    ALLOW_IF(IPPROTO_UDP),
+    ALLOW_IF(IPPROTO_ICMP),
+    ALLOW_IF(IPPROTO_ICMPV6),
+    RETURN(FAIL_WITH(EPROTONOSUPPORT)),
     ON_ARGUMENT(SYS_socketpair, 0, BPF_JGT, AF_UNIX, FAIL_WITH(EAFNOSUPPORT)),
 
     /* The guest's user is the invoking user, whose keyrings these would reach. */

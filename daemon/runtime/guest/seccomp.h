@@ -26,14 +26,14 @@ enum {
 #define RETURN(action) BPF_STMT(BPF_RET | BPF_K, (action))
 #define FAIL_WITH(number) (SECCOMP_RET_ERRNO | (number))
 
-/* Runs the next `count` instructions only if the test holds. */
+/* Runs the next `count` instructions only if the test holds, or only if it does not. */
 #define IF(test, value, count) BPF_JUMP(BPF_JMP | (test) | BPF_K, (value), 0, (count))
+#define SKIP_IF(test, value, count) BPF_JUMP(BPF_JMP | (test) | BPF_K, (value), (count), 0)
 
 /* Starts a filter. Another architecture's calls, and any newer than this code, do not exist. */
-#define FILTER_START                                                               \
-    LOAD(arch), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SECCOMP_OWN_ARCH, 1, 0),       \
-        RETURN(FAIL_WITH(ENOSYS)), LOAD(nr), IF(BPF_JGT, CALL_NEWEST_REVIEWED, 1), \
-        RETURN(FAIL_WITH(ENOSYS))
+#define FILTER_START                                                                        \
+    LOAD(arch), SKIP_IF(BPF_JEQ, SECCOMP_OWN_ARCH, 1), RETURN(FAIL_WITH(ENOSYS)), LOAD(nr), \
+        IF(BPF_JGT, CALL_NEWEST_REVIEWED, 1), RETURN(FAIL_WITH(ENOSYS))
 
 #define ON_CALL(call, action) IF(BPF_JEQ, (call), 1), RETURN(action)
 
