@@ -74,8 +74,9 @@ static void add_layers(const struct json *image, struct strlist *names)
     json_to_strings(json_get(image, "layers"), &own);
     for (size_t i = 0; i < own.count; i++)
         strlist_add_unique(names, own.items[i]);
-    struct digest owners = owners_layer_name(key_of(image));
-    strlist_add(names, owners.hex);
+    struct digest for_user = owners_layer_name(key_of(image), false);
+    struct digest for_root = owners_layer_name(key_of(image), true);
+    STRLIST_ADD(names, for_user.hex, for_root.hex);
 }
 
 static struct json *describe(const struct image_store *store, const struct census *census,

@@ -164,7 +164,7 @@ bool image_ensure(struct target *target, struct image *image, struct error *erro
     AUTO_FREE char *base_id = ready && target->plan.docker ? text_copy(image->id) : NULL;
     return ready && (!base_id || add_engine(&job, target, image, error)) &&
            keep(target, &wish, base_id, image, error) &&
-           (job.external || target->plan.run_as_root || owners_add_layer(&job, image, error));
+           (job.external || owners_add_layer(&job, image, target->plan.run_as_root, error));
 }
 
 void image_release(const struct image_store *store, const char *instance_dir)

@@ -43,7 +43,7 @@ add_executable(brig-guest bridge/guest_end.c
     guest/links.c guest/machine.c guest/main.c guest/ports.c guest/process.c)
 target_include_directories(brig-guest PRIVATE ${UV_INCLUDE_DIRS})
 add_executable(brig-attach attach/browser.c attach/main.c attach/relay.c attach/terminal_filter.c)
-target_link_libraries(brig-guest PRIVATE brig_static)
+target_link_libraries(brig-guest PRIVATE brig_static Threads::Threads)
 target_link_libraries(brig-attach PRIVATE brig_static Threads::Threads)
 set_target_properties(brig_static brig-guest brig-attach PROPERTIES BRIG_STATIC ON)
 

@@ -2,7 +2,9 @@
 
 import os
 import signal
+import socket
 import stat
+import struct
 from pathlib import Path
 
 import pytest
@@ -88,6 +90,15 @@ class TestGuest:
         box.sh("touch able")
         assert call_as_root(box, call) in ("EPERM", "EACCES", "EROFS", "EAFNOSUPPORT")
 
+    def test_only_common_ip_protocols_can_be_asked_for(self, box):
+        def outcome(*arguments):
+            return call_as_root(box, f"socket{tuple(map(int, arguments))}")
+
+        stream = socket.SOCK_STREAM | socket.SOCK_CLOEXEC | socket.SOCK_NONBLOCK
+        assert outcome(socket.AF_INET6, stream, socket.IPPROTO_TCP) == "done"
+        assert outcome(socket.AF_INET, stream, socket.IPPROTO_MPTCP) == "EPROTONOSUPPORT"
+        assert outcome(socket.AF_INET, socket.SOCK_SEQPACKET, 0) == "EPROTONOSUPPORT"
+
     def test_root_cannot_end_init(self, box):
         box.sh("sudo kill -KILL 1; touch /dev/shm/same-boot")
         box.sh("test -e /dev/shm/same-boot")
@@ -145,8 +156,41 @@ def test_what_a_root_profile_writes_is_the_invoking_users(make_brig, how):
     box = brig.sandbox(profile(brig, "rooted", "/root/work"))
     assert box.sh("id -u; echo $HOME; sudo id -u; touch /usr/bin/new file; chmod 4755 file"
                   ).split() == ["0", "/root/work", "0"]
+    assert box.sh("stat -c %u:%g / /etc/passwd /etc/hosts /root /usr/bin/su | uniq") == "0:0"
+    assert box.sh("install -m 4755 /bin/id /bin/me; setpriv --reuid 1 me -u") == "0"
     status = (box.workspace / "file").stat()
     assert (status.st_uid, stat.S_IMODE(status.st_mode)) == (brig.user.uid, 0o755)
+
+
+def test_a_root_profiles_copy_of_the_image_keeps_hard_links(make_brig):
+    brig = make_brig(own_store=True)
+    image = brig.write("image.tar", images.busybox(images.hard_link("twin", "bin/busybox")))
+    brig.write(".config/brig/rooted.yaml",
+               f"name: rooted\nkind: shell\nimage: rootfs:{image}\nguestHome: /root/work\n"
+               "mem: 512\ncpus: 1\n")
+    assert brig.sandbox("rooted").sh("busybox stat -c %u:%h /twin /bin/busybox").split() == [
+        "0:2", "0:2"]
+
+
+def test_a_sandbox_of_another_version_is_refused_and_can_be_stopped(brig):
+    box = brig.sandbox()
+    box.sh("sudo touch /opt/installed")
+    with open(next(brig.state_dir.glob(f"sandboxes/{box.name}/**/status")), "r+b") as status:
+        status.write(struct.pack("q", 1000))
+    assert "another version of brig" in box.exec("true", status=125).stderr
+    assert box.session["running"]
+    box("stop")
+    box.sh("test -e /opt/installed")
+
+
+def test_a_stop_leaves_the_users_other_groups_on_files(brig):
+    need_root()
+    box = brig.sandbox()
+    shared = brig.write(box.workspace / "shared", "")
+    os.chown(shared, -1, OTHER_GROUP)
+    box.sh("echo more >> shared")
+    box("stop")
+    assert shared.stat().st_gid == OTHER_GROUP
 
 
 def test_each_image_has_its_own_writable_layer(make_brig):

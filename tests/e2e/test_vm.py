@@ -1,6 +1,7 @@
 """What only a VM has. test_suite.py runs the rest at this level too."""
 
 import os
+import re
 import shutil
 import signal
 import time
@@ -10,14 +11,15 @@ import pytest
 
 import images
 from guest_calls import call_as_root
-from harness import processes, wait_until
+from harness import need_program, need_root, processes, wait_until
 
 MIB = 2**20
+OTHER_GROUP = 50
 SMALL = ("--memory", 256, "--cpus", 1)
 
 
-def qemu_of(brig):
-    return next(pid for pid in brig.processes() if processes.name(pid).startswith("qemu-system"))
+def process_of(brig, program="qemu-system"):
+    return next((pid for pid in brig.processes() if processes.name(pid).startswith(program)), None)
 
 
 def status_of(pid, label):
@@ -37,7 +39,7 @@ def test_the_guest_has_a_kernel_of_its_own(box):
 
 
 def test_qemu_is_confined(box):
-    qemu = qemu_of(box.brig)
+    qemu = process_of(box.brig)
     for kind in "user", "mnt", "net", "pid":
         assert os.readlink(f"/proc/{qemu}/ns/{kind}") != os.readlink(f"/proc/self/ns/{kind}")
     assert int(status_of(qemu, "CapPrm")[0], 16) == 0
@@ -47,7 +49,7 @@ def test_qemu_is_confined(box):
 
 def test_memory_that_the_guest_does_not_use_stays_with_the_host(box):
     def taken():
-        return int(status_of(qemu_of(box.brig), "RssShmem")[0]) * 1024
+        return int(status_of(process_of(box.brig), "RssShmem")[0]) * 1024
 
     idle = taken()
     assert idle < 512 * MIB
@@ -71,11 +73,12 @@ def test_root_cannot_make_the_read_only_writable(box):
     assert "Read-only" in box.exec("sudo", "touch", "/run/brig/new", status=1).stderr
 
 
-def test_a_vm_that_dies_is_booted_again_with_what_was_installed(box):
+@pytest.mark.parametrize("program", ["qemu-system", "virtiofsd"])
+def test_a_vm_that_dies_is_booted_again_with_what_was_installed(box, program):
     box.sh("sudo touch /opt/installed")
     attached = box.spawn("sh", "-c", "echo; exec sleep 1000")
     attached.stdout.readline()
-    os.kill(qemu_of(box.brig), signal.SIGKILL)
+    os.kill(process_of(box.brig, program), signal.SIGKILL)
     assert attached.wait() == 125 and b"the sandbox ended" in attached.stderr.read()
     wait_until(lambda: not box.session["running"], "the sandbox to stop")
     box.sh("test -e /opt/installed")
@@ -108,10 +111,19 @@ def test_a_link_in_place_of_a_mount_point_is_refused(box):
 def test_more_files_than_virtiofsd_has_descriptors(make_brig):
     brig = make_brig(isolation="vm")
     brig.prepare("debian")
-    # The kernel's own default for the hard limit.
-    brig.host("prlimit", "--nofile=4096", brig.program, "create", "debian", *SMALL)
+    brig.host("prlimit", "--nofile=2000", brig.program, "create", "debian", *SMALL)
     result = brig("exec", "debian", "--", "sh", "-c", "find /usr/lib /usr/share -size +0 | wc -l")
-    assert int(result.stdout) > 4096 and not result.stderr
+    assert int(result.stdout) > 2000 and not result.stderr
+
+
+def test_a_directory_that_a_vm_cannot_write_is_named(make_brig):
+    need_root()
+    brig = make_brig(isolation="vm")
+    brig.prepare("debian")
+    shared = brig.mkdir("shared")
+    os.chown(shared, -1, OTHER_GROUP)
+    errors = brig("create", "debian", "--mount", shared, *SMALL).stderr
+    assert f"chgrp -R {brig.user.gid} {shared}" in errors and errors.count("chgrp") == 1
 
 
 def test_eight_vms_boot_at_once(make_brig):
@@ -143,14 +155,30 @@ class TestFailedBoot:
         wait_until(lambda: brig.processes() == [brig.daemon_pid()], "the VM's processes to end")
         return errors
 
-    def test_the_guests_last_words_are_quoted(self, brig, assets):
-        next(assets.glob("modules/*virtiofs.ko")).unlink()
-        errors = self.error_of(brig)
-        assert "the VM ended before it was ready" in errors and "cannot mount the root" in errors
+    @staticmethod
+    def path_with_qemu(brig, script):
+        """A PATH on which the user's own QEMU is this script. `$real` is the system's."""
+        real = Path(need_program(f"qemu-system-{os.uname().machine}"))
+        text = f"#!/usr/bin/bash\nreal={real}\n{script}"
+        own = brig.write(f".local/bin/{real.name}", text, 0o755)
+        return f"{own.parent}:{brig.env['PATH']}"
 
-    def test_one_that_hangs_is_given_up(self, brig, assets):
-        next(assets.glob("modules/*virtio_console.ko")).unlink()
-        assert "not ready within 2 s" in self.error_of(brig, BRIG_READY_TIMEOUT=2)
+    def test_the_guests_last_words_are_quoted(self, brig, assets):
+        (assets / "modules/00-junk.ko").write_text("junk")
+        errors = self.error_of(brig)
+        assert "the VM ended before it was ready" in errors and "cannot load modules/00" in errors
+        assert re.search(r"\[ +\d+\.\d+\] [^\n]+\s+brig: loading modules", errors), errors
+
+    def test_a_kernel_that_hangs_before_init_is_given_up(self, brig):
+        script = 'exec $real "${@:1:$#-1}" "rdinit=/none rootdelay=999 ${!#}"'
+        errors = self.error_of(brig, PATH=self.path_with_qemu(brig, script), BRIG_READY_TIMEOUT=2)
+        assert "not ready within 2 s" in errors and "its console" in errors
+
+    def test_a_qemu_in_the_home_sees_none_of_the_users_data(self, brig):
+        share = brig.write(".local/share/private", "").parent
+        brig.write(share / "qemu/firmware", "")
+        errors = self.error_of(brig, PATH=self.path_with_qemu(brig, f"ls -R {share}"))
+        assert "firmware" in errors and "private" not in errors
 
     def test_assets_without_a_kernel_are_refused(self, brig):
         assert "holds no kernel" in self.error_of(brig, BRIG_BOOT_ASSETS=brig.mkdir("empty"))
@@ -164,7 +192,7 @@ def test_the_kernel_is_fetched_on_first_use(make_brig):
     brig = make_brig(isolation="vm", env={"BRIG_BOOT_ASSETS": None, "BRIG_ROOTFS_TYPE": "virtiofs"})
     brig.prepare("debian")
     assert "fetching a kernel" in brig("create", "debian", *SMALL).stderr
-    assert list(brig.state_dir.glob("boot-assets/modules/*virtiofs.ko"))
+    assert list(brig.state_dir.glob("boot-assets/modules/*virtio_mmio.ko"))
 
 
 def test_the_envelope_says_which_level_and_why(make_brig):

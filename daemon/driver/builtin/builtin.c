@@ -41,13 +41,26 @@ static bool status(const struct instance *instance, struct instance_status *resu
     return true;
 }
 
+/* Call it for a sandbox that is running. */
+static bool check_version(const struct instance *instance, struct error *error)
+{
+    AUTO_CLOSE int fd = status_open(instance->dir, false, error);
+
+    return fd >= 0 &&
+           (status_get(fd, STATUS_VERSION) == SHIM_VERSION ||
+            error_set(error, ERROR_UNSUPPORTED,
+                      "another version of brig started %s; run `brig stop` on it, which keeps its "
+                      "files and what was installed",
+                      instance->name));
+}
+
 static bool attach(const struct instance *instance, const struct plan *plan,
                    const struct command *command, struct handover *handover, struct error *error)
 {
     const struct json *basics = host_basics(instance, error);
 
     (void)plan;
-    if (!basics)
+    if (!basics || !check_version(instance, error))
         return false;
     strlist_add(&handover->argv, json_get_string(basics, "attach"));
     strlist_take(&handover->argv, path_join(instance->dir, SHIM_ATTACH_SOCKET));
@@ -75,6 +88,8 @@ static struct json *control(const struct instance *instance, const struct json *
             error_set(error, ERROR_UNAVAILABLE, "%s is not running", instance->name);
         return NULL;
     }
+    if (!check_version(instance, error))
+        return NULL;
 
     AUTO_JSON struct json *reply =
         line_send(fd, request, error)

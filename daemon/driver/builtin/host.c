@@ -176,7 +176,8 @@ static const char *find_kvm_obstacle(void)
     /* Root's QEMU is not root, and has only the device's group. */
     if (geteuid() == 0 ? (device.st_mode & 0060) != 0060 : access("/dev/kvm", R_OK | W_OK) < 0)
         return geteuid() == 0 ? "/dev/kvm is closed to its group"
-                              : "you may not use /dev/kvm; join the group kvm";
+                              : "you may not use /dev/kvm; run `sudo usermod -aG kvm $USER`, log "
+                                "in again, and run `brig daemon stop`";
     return NULL;
 }
 
@@ -198,7 +199,8 @@ static struct json *probe_auto(const struct instance *instance, struct error *er
 
     (void)error;
     if (!obstacle && !host_vm_programs(instance, &missing))
-        obstacle = "a VM needs the packages qemu-system and virtiofsd";
+        obstacle = "a VM needs the packages qemu-system and virtiofsd; install them, and run `brig "
+                   "daemon stop`";
     return json_new_string(obstacle);
 }
 

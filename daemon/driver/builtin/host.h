@@ -1,5 +1,6 @@
-/* What this host offers the built-in runtime. Each answer is found once and then cached, but a
- * failure never is, so that it can be put right. The results are borrowed from the cache. */
+/* What this host offers the built-in runtime. Each answer is found once and then cached, an
+ * obstacle too, but an error never is, so that it can be put right. The results are borrowed from
+ * the cache. */
 #pragma once
 
 #include "daemon/driver/driver.h"

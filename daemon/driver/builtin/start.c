@@ -117,6 +117,7 @@ static struct json *make_request(const struct instance *instance, const struct p
     AUTO_FREE char *ca_bundle = host_setup_ca_bundle(instance->env);
     int64_t ready_timeout_ms = plan->runtime.ready_timeout_ms;
 
+    json_set_int(request, "version", SHIM_VERSION);
     json_set(request, "plan", plan_to_json(plan));
     json_set(request, "image", image_to_json(image));
     json_set(request, "network", network);
@@ -184,6 +185,35 @@ static bool run_shim(const struct instance *instance, const struct json *basics,
     return reply ? reply_check(reply, error) : explain_silence(log_path, error);
 }
 
+/* A guest has only the user's own id and primary group. A container gets by as a file's owner, but
+ * virtiofsd and root's mapped mounts work by rights that need the group as well. */
+static void warn_if_unwritable(const char *dir, const struct plan *plan,
+                               const struct progress *progress)
+{
+    struct stat status;
+
+    if (!dir || stat(dir, &status) < 0 || status.st_gid == getegid() ||
+        (plan->isolation != ISOLATION_VM && geteuid() != 0))
+        return;
+
+    AUTO_FREE char *word = text_shell_word(dir);
+    progress_say(progress, PROGRESS_WARNING,
+                 "the guest cannot change files in %s, whose group is not your primary one; run "
+                 "`chgrp -R %u %s`, or %s",
+                 dir, getegid(), word,
+                 geteuid() == 0 ? "run brig as its owner" : "pass --isolation container");
+}
+
+static void check_groups(const struct plan *plan, const struct progress *progress)
+{
+    warn_if_unwritable(plan->workspace, plan, progress);
+    if (!plan->view.review)
+        warn_if_unwritable(plan->view.project, plan, progress);
+    for (size_t i = 0; i < plan->view.mount_count; i++)
+        if (!plan->view.mounts[i].read_only)
+            warn_if_unwritable(plan->view.mounts[i].path, plan, progress);
+}
+
 bool builtin_start(const struct instance *instance, const struct plan *plan,
                    const struct image *image, const struct progress *progress, struct error *error)
 {
@@ -195,6 +225,7 @@ bool builtin_start(const struct instance *instance, const struct plan *plan,
         !builtin_await_unmount(instance, error) ||
         !choose_layer(instance, plan, image, progress, error))
         return false;
+    check_groups(plan, progress);
 
     AUTO_JSON struct json *request = make_request(instance, plan, image, basics, error);
     if (request &&

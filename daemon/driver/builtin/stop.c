@@ -8,6 +8,7 @@
 #include "daemon/runtime/shim/contract.h"
 #include "daemon/runtime/shim/status.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -122,7 +123,8 @@ static bool await_exit(pid_t pid, struct error *error)
     char first;
 
     if (process < 0 || !file_read(name_path, KIB, &name, &gone) ||
-        !text_after(buffer_text(&name), "brig-") || readlink(program_path, &first, 1) > 0)
+        !text_after(buffer_text(&name), "brig-") || readlink(program_path, &first, 1) > 0 ||
+        errno != ENOENT)
         return true;
     return fd_wait(process, POLLIN, clock_now_ms() + FILES_TIMEOUT_MS, error) ||
            error_wrap(error, "the sandbox's last run is still being written to the disk");

@@ -11,6 +11,8 @@
 
 #include <fcntl.h>
 #include <fts.h>
+#include <search.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <unistd.h>
@@ -56,7 +58,7 @@ static unsigned id_of_user(const char *image_user)
     confined_read(root_fd, "etc/passwd", PASSWD_SIZE_MAX, &passwd, &absent);
 
     CLEANUP(account_clear) struct account account = {0};
-    account_choose(&account, false, image_user, "/", buffer_text(&passwd));
+    account_choose(&account, text_equal(image_user, "root"), image_user, "/", buffer_text(&passwd));
     return account.id;
 }
 
@@ -65,13 +67,54 @@ static unsigned exchanged(unsigned id, unsigned user)
     return id == user ? IDS_USER : id == IDS_USER ? user : id;
 }
 
-static bool exchange_owner(const FTSENT *file, unsigned user)
+/* An overlay copies a file once for each of its names, and some programs have hundreds. */
+struct copy {
+    dev_t device;
+    ino_t inode;
+    char path[];
+};
+
+struct exchange {
+    unsigned user;
+    int start_fd; /* where the walk's paths start */
+    void *copies; /* a tsearch tree, of the files with several names */
+};
+
+static int compare_copies(const void *left, const void *right)
+{
+    const struct copy *a = left, *b = right;
+    return a->inode != b->inode ? (a->inode > b->inode) - (a->inode < b->inode)
+                                : (a->device > b->device) - (a->device < b->device);
+}
+
+/* The path at which this file was first met, or NULL if that is now. */
+static const char *find_copy(struct exchange *exchange, const FTSENT *file)
+{
+    struct copy *copy = memory_new(sizeof *copy + file->fts_pathlen + 1);
+    copy->device = file->fts_statp->st_dev;
+    copy->inode = file->fts_statp->st_ino;
+    memcpy(copy->path, file->fts_path, file->fts_pathlen);
+
+    struct copy **found = tsearch(copy, &exchange->copies, compare_copies);
+    if (found && *found == copy)
+        return NULL;
+    free(copy);
+    return found ? (*found)->path : NULL;
+}
+
+static bool exchange_owner(struct exchange *exchange, const FTSENT *file)
 {
     const struct stat *status = file->fts_statp;
-    uid_t uid = exchanged(status->st_uid, user);
-    gid_t gid = exchanged(status->st_gid, user);
+    uid_t uid = exchanged(status->st_uid, exchange->user);
+    gid_t gid = exchanged(status->st_gid, exchange->user);
     if (uid == status->st_uid && gid == status->st_gid)
         return true;
+
+    bool is_linked = S_ISREG(status->st_mode) && status->st_nlink > 1;
+    const char *copy = is_linked ? find_copy(exchange, file) : NULL;
+    if (copy)
+        return unlink(file->fts_accpath) == 0 &&
+               linkat(exchange->start_fd, copy, AT_FDCWD, file->fts_accpath, 0) == 0;
 
     /* A change of owner drops the setuid and setgid bits. */
     return lchown(file->fts_accpath, uid, gid) == 0 &&
@@ -81,6 +124,8 @@ static bool exchange_owner(const FTSENT *file, unsigned user)
 
 static bool exchange_owners(unsigned user, struct error *error)
 {
+    AUTO_CLOSE int start_fd = open(".", O_PATH | O_CLOEXEC);
+    struct exchange exchange = {user, start_fd};
     char merged[] = MERGED;
     FTS *walk = fts_open((char *[]){merged, NULL}, FTS_PHYSICAL, NULL);
     if (!walk)
@@ -88,11 +133,12 @@ static bool exchange_owners(unsigned user, struct error *error)
 
     bool done = true;
     for (const FTSENT *file; done && (file = fts_read(walk));) {
-        if (file->fts_info != FTS_DP && (file->fts_errno || !exchange_owner(file, user)))
+        if (file->fts_info != FTS_DP && (file->fts_errno || !exchange_owner(&exchange, file)))
             done = error_errno(error, "cannot change the owner of %s",
                                file->fts_path + strlen(MERGED));
     }
     fts_close(walk);
+    tdestroy(exchange.copies, free);
     return done;
 }
 

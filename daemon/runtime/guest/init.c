@@ -7,12 +7,12 @@
 #include "daemon/runtime/guest/inodes.h"
 #include "daemon/runtime/guest/job.h"
 #include "daemon/runtime/guest/links.h"
-#include "daemon/runtime/guest/machine.h"
 #include "daemon/runtime/guest/ports.h"
 
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -29,7 +29,6 @@ struct init {
     struct channel *channel;
     struct commands commands;
     struct links links;
-    struct inodes inodes;
     int signal_fd;
     int bridge_fd;
     int64_t shutdown_deadline_ms;
@@ -43,10 +42,10 @@ static bool on_setup(struct init *init, const struct frame *frame)
     if (!frame_get_strings(frame, setup, sizeof *setup, env))
         return false;
 
-    if (init->in_machine && !machine_set_up(env->items[0], setup->user))
+    if (init->in_machine && (sethostname(env->items[0], strlen(env->items[0])) < 0 ||
+                             !inodes_start_trimming(setup->inodes_allowed)))
         return false;
     strlist_remove(env, 0);
-    inodes_init(&init->inodes, setup->inodes_allowed);
     channel_send(init->channel, FRAME_READY, 0, NULL, 0);
     return true;
 }
@@ -132,9 +131,8 @@ static bool serve(struct init *init, struct error *error)
     };
 
     for (;;) {
-        int64_t deadline_ms = earlier(commands_expire(&init->commands), inodes_trim(&init->inodes));
+        int64_t deadline_ms = earlier(commands_expire(&init->commands), init->shutdown_deadline_ms);
 
-        deadline_ms = earlier(deadline_ms, init->shutdown_deadline_ms);
         inputs[3].fd = init->bridge_fd;
         if (poll(inputs, ARRAY_COUNT(inputs), clock_left_ms(deadline_ms)) < 0)
             continue;

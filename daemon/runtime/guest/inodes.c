@@ -5,15 +5,16 @@
 #include "common/file.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #define DROP_INODES "2"
 #define DROP_QUIETLY "4"
 
-/* More than a guest can look up. */
+/* More than a guest can look up, since each takes a round trip through virtiofsd's one thread. */
 enum {
-    INODES_PER_MS = 40
+    INODES_PER_MS = 100
 };
 
 static long count_inodes(void)
@@ -32,32 +33,43 @@ static void tell_kernel(const char *order)
     dprintf(fd, "%s", order);
 }
 
-void inodes_init(struct inodes *inodes, uint32_t allowed)
+/* One quarter may gather before a trim and another until the next look. The rest is for the files
+ * that are open, and for the time that virtiofsd takes to hear of a trim. */
+static void *trim(void *argument)
 {
-    *inodes = (struct inodes){.allowed = allowed};
-    if (allowed == 0)
-        return;
-    inodes->unavoidable = count_inodes();
+    long quarter = *(uint32_t *)argument / 4;
+    long unavoidable = count_inodes(); /* those in use, and those of the kernel's own filesystems */
+
+    free(argument);
     tell_kernel(DROP_QUIETLY);
+    for (;;) {
+        clock_sleep_ms(1 + quarter / INODES_PER_MS);
+
+        long count = count_inodes();
+        if (count - unavoidable > quarter) {
+            /* The first pass spares whatever has been used twice, and only marks it for the next.
+             */
+            tell_kernel(DROP_INODES);
+            tell_kernel(DROP_INODES);
+            unavoidable = count_inodes();
+        } else if (count < unavoidable) {
+            unavoidable = count;
+        }
+    }
+    return NULL;
 }
 
-int64_t inodes_trim(struct inodes *inodes)
+/* With real-time priority, it looks on time and finishes a trim however busy the guest is. */
+bool inodes_start_trimming(uint32_t allowed)
 {
-    if (inodes->allowed == 0)
-        return DEADLINE_NEVER;
-    if (clock_left_ms(inodes->due_ms) > 0)
-        return inodes->due_ms;
+    uint32_t *argument = memory_new(sizeof *argument);
+    pthread_t thread;
 
-    /* One quarter may gather before a trim and another until the next look. The rest is slack for
-     * a late look, and for the time that virtiofsd takes to hear of a trim. */
-    uint32_t quarter = inodes->allowed / 4;
-    long count = count_inodes();
-    if (count - inodes->unavoidable > quarter) {
-        tell_kernel(DROP_INODES);
-        inodes->unavoidable = count_inodes();
-    } else if (count < inodes->unavoidable) {
-        inodes->unavoidable = count;
+    *argument = allowed;
+    if (pthread_create(&thread, NULL, trim, argument) != 0) {
+        free(argument);
+        return false;
     }
-    inodes->due_ms = clock_now_ms() + 1 + quarter / INODES_PER_MS;
-    return inodes->due_ms;
+    pthread_setschedparam(thread, SCHED_FIFO, &(struct sched_param){.sched_priority = 1});
+    return true;
 }

@@ -2,16 +2,8 @@
  * once it has run out. So the VM forgets its cached inodes well before that. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
-struct inodes {
-    uint32_t allowed;
-    long unavoidable; /* those in use, and those of the kernel's own filesystems */
-    int64_t due_ms;
-};
-
-/* `allowed` is 0 in a container. */
-void inodes_init(struct inodes *inodes, uint32_t allowed);
-
-/* Does so if it is time. Returns when it is next due. */
-int64_t inodes_trim(struct inodes *inodes);
+/* Starts a thread that sees to it from now on. `allowed` is virtiofsd's limit of open files. */
+bool inodes_start_trimming(uint32_t allowed);

@@ -11,7 +11,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <string.h>
+#include <stdio.h>
 #include <sys/mount.h>
 #include <sys/reboot.h>
 #include <sys/resource.h>
@@ -113,25 +113,23 @@ static int open_channel(struct error *error)
     return fd;
 }
 
+/* The shim quotes the console if a boot hangs. */
+static void announce(const char *step)
+{
+    dprintf(STDERR_FILENO, "brig: %s\n", step);
+}
+
 int machine_boot(struct error *error)
 {
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){OPEN_FILES_MAX, OPEN_FILES_MAX});
-    if (!load_modules(GUEST_MODULE_DIR, error) || !load_modules(GUEST_DOCKER_MODULE_DIR, error) ||
-        !enter_root(error) || !interfaces_set_up(error))
+    announce("loading modules");
+    if (!load_modules(GUEST_MODULE_DIR, error) || !load_modules(GUEST_DOCKER_MODULE_DIR, error))
         return -1;
+    announce("mounting the root");
+    if (!enter_root(error) || !interfaces_set_up(error))
+        return -1;
+    announce("connecting to the host");
     return open_channel(error);
-}
-
-/* A root profile's root is `nosuid`, as the shim's own mount of it is. */
-bool machine_set_up(const char *host_name, unsigned user)
-{
-    const unsigned long no_setuid = MS_REMOUNT | MS_BIND | MS_NOSUID;
-
-    if (user == 0) {
-        mount(NULL, "/", NULL, no_setuid, NULL);
-        mount(NULL, GUEST_CACHED_DIR, NULL, no_setuid, NULL);
-    }
-    return sethostname(host_name, strlen(host_name)) == 0;
 }
 
 /* QEMU is told to exit instead of rebooting. */

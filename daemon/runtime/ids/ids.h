@@ -12,6 +12,7 @@
 
 enum {
     IDS_USER = 1000,
+    IDS_NOBODY = 65534, /* also how an id that the map lacks appears */
     IDS_COUNT = 65536,
     IDS_HOST_ROOT = IDS_COUNT,
 };

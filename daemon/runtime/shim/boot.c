@@ -1,5 +1,8 @@
 #include "daemon/runtime/shim/boot.h"
 
+#include "daemon/runtime/ids/ids.h"
+#include "daemon/runtime/shim/contract.h"
+
 bool boot_parse(struct boot *boot, const struct json *request, struct error *error)
 {
     const struct json *plan = json_get(request, "plan");
@@ -30,7 +33,11 @@ bool boot_parse(struct boot *boot, const struct json *request, struct error *err
         .docker = json_get_bool(plan, "docker"),
         .counter_khz = json_get_int(request, "counterKhz", 0),
     };
-    if (!json_to_strings(json_get(image, "layers"), &boot->layers) ||
+
+    /* A build's root must be the image's own, since what it writes becomes a layer. */
+    boot->root_id = boot->run_as_root && boot->workspace ? IDS_USER : 0;
+    if (json_get_int(request, "version", 0) != SHIM_VERSION ||
+        !json_to_strings(json_get(image, "layers"), &boot->layers) ||
         !json_to_strings(json_get(image, "env"), &boot->image_env) ||
         !json_to_strings(json_get(request, "runtimes"), &boot->runtimes) || !boot->dir ||
         !boot->guest_program || !boot->sandbox || !boot->guest_home || boot->guest_home[0] != '/')

@@ -16,6 +16,7 @@ struct boot {
     const char *workspace; /* may be NULL */
     const char *guest_home;
     bool run_as_root, sudo;
+    unsigned root_id; /* the shim's id for the guest's root */
     int64_t memory_mb, cpus, pids_max;
 
     struct strlist layers, image_env;

@@ -9,6 +9,12 @@
  * The request's members are those that boot.c reads. */
 #pragma once
 
+/* Of the boot request, the status figures and the control requests. A shim outlives an upgrade, so
+ * the status file's locks and SIGTERM must never change: with them any brigd can stop any shim. */
+enum {
+    SHIM_VERSION = 1
+};
+
 #define SHIM_DELEGATED "delegated"
 
 /* In an instance's directory. */

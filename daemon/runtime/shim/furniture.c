@@ -180,15 +180,17 @@ static void make_env(const struct workshop *shop, struct strlist *env)
 
 static bool give_to_root(void *context, int dir_fd, const char *name, const struct statx *status)
 {
-    (void)context, (void)status;
-    return fchownat(dir_fd, name, 0, 0, AT_SYMLINK_NOFOLLOW) == 0;
+    unsigned root_id = ((const struct workshop *)context)->boot->root_id;
+
+    (void)status;
+    return fchownat(dir_fd, name, root_id, root_id, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
 bool furniture_make(struct furniture *furniture, const struct boot *boot, struct error *error)
 {
     AUTO_FREE char *path = path_join(boot->dir, SHIM_FURNITURE);
 
-    if (!file_remove_tree(AT_FDCWD, path, error) || !tree_make_root_dir(path, error))
+    if (!file_remove_tree(AT_FDCWD, path, error) || !tree_make_root_dir(path, boot->root_id, error))
         return false;
 
     AUTO_CLOSE int layer_fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -198,7 +200,7 @@ bool furniture_make(struct furniture *furniture, const struct boot *boot, struct
     bool made = add_account(&shop, error) && add_mount_points(&shop, error) &&
                 add_sudo_rule(&shop, error) && add_names(&shop, furniture->host_name, error) &&
                 add_trust(&shop, error);
-    tree_walk(layer_fd, ".", give_to_root, NULL);
+    tree_walk(layer_fd, ".", give_to_root, &shop);
     furniture->user = shop.account.id;
     make_env(&shop, &furniture->env);
     account_clear(&shop.account);

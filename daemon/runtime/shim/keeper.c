@@ -100,11 +100,10 @@ static _Noreturn void launch(const struct keeper_spec *spec, int report_fd)
     _exit(EXIT_SUCCESS);
 }
 
-/* Returns the mode guard's descriptor. */
-static int start_launcher(const struct keeper_spec *spec, struct error *error)
+/* `listener_fd` gets the mode guard's descriptor. */
+static pid_t start_launcher(const struct keeper_spec *spec, int *listener_fd, struct error *error)
 {
     int report[2];
-    int listener_fd = -1;
     pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, report) < 0 ? -1 : _Fork();
 
     if (pid < 0) {
@@ -115,24 +114,48 @@ static int start_launcher(const struct keeper_spec *spec, struct error *error)
         launch(spec, report[1]);
     close(report[1]);
     close(FD_CHANNEL);
-    descriptors_receive(report[0], &listener_fd, 1, error);
-    close(report[0]);
-    return listener_fd;
+
+    AUTO_CLOSE int report_fd = report[0];
+    return descriptors_receive(report_fd, listener_fd, 1, error) ? pid : -1;
 }
 
-static _Noreturn void serve(int listener_fd)
+/* A VM has no process to spare: without virtiofsd, it would wait for its files forever. */
+static void reap(const struct keeper_spec *spec, pid_t launcher)
+{
+    int status;
+
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+        if (!spec->boot->qemu || pid == launcher)
+            continue;
+        if (status != 0)
+            dprintf(STDERR_FILENO, "QEMU or virtiofsd has failed or been killed\n");
+        _exit(EXIT_FAILURE);
+    }
+}
+
+static void interrupt_poll(int number)
+{
+    (void)number;
+}
+
+static _Noreturn void serve(const struct keeper_spec *spec, pid_t launcher, int listener_fd)
 {
     struct pollfd inputs[] = {
         {.fd = FD_ORDERS, .events = POLLIN},
         {.fd = listener_fd, .events = POLLIN},
     };
+    sigset_t children, none;
 
+    sigemptyset(&none);
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
+    sigprocmask(SIG_SETMASK, &children, NULL);
+    signal(SIGCHLD, interrupt_poll);
     for (;;) {
         char number;
 
-        while (waitpid(-1, NULL, WNOHANG) > 0)
-            continue;
-        if (poll(inputs, ARRAY_COUNT(inputs), -1) < 0)
+        reap(spec, launcher);
+        if (ppoll(inputs, ARRAY_COUNT(inputs), NULL, &none) < 0)
             continue;
         if (inputs[1].revents & POLLIN)
             mode_guard_serve(listener_fd, FD_GUEST_NAMESPACE);
@@ -147,26 +170,20 @@ static _Noreturn void serve(int listener_fd)
     }
 }
 
-static void interrupt_poll(int number)
-{
-    (void)number;
-}
-
 static _Noreturn void keep(struct birth *birth)
 {
     struct error error = {0};
 
     prctl(PR_SET_NAME, "brig-keeper");
     arrange_descriptors(birth->fds);
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = interrupt_poll, .sa_flags = SA_RESTART},
-              NULL);
     if (!status_take(FD_STATUS, STATUS_KEEPER, &error) || !enter_namespaces(birth->spec, &error))
         die(&error);
 
-    int listener_fd = start_launcher(birth->spec, &error);
-    if (listener_fd < 0)
+    int listener_fd = -1;
+    pid_t launcher = start_launcher(birth->spec, &listener_fd, &error);
+    if (launcher < 0)
         die(&error);
-    serve(listener_fd);
+    serve(birth->spec, launcher, listener_fd);
 }
 
 /* The new namespace holds for all of a thread's later children, so it gets a thread to itself. */

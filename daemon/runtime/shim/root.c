@@ -4,13 +4,11 @@
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/runtime/ids/ids.h"
 #include "daemon/runtime/shim/contract.h"
 #include "daemon/runtime/shim/furniture.h"
 #include "daemon/runtime/shim/mounts.h"
 #include "daemon/runtime/shim/tree.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mount.h>
@@ -48,12 +46,6 @@ static bool overlay_add(struct overlay *overlay, const char *prefix, const char 
     return true;
 }
 
-/* Where the guest's root stands for the invoking user, the image's files seem to be another's. */
-static bool is_root_swapped(const struct boot *boot)
-{
-    return boot->run_as_root && boot->workspace;
-}
-
 static bool mount_overlay(const struct boot *boot, const char *target, struct error *error)
 {
     CLEANUP(overlay_clear) struct overlay overlay = {0};
@@ -61,8 +53,8 @@ static bool mount_overlay(const struct boot *boot, const char *target, struct er
     AUTO_FREE char *work = path_join(boot->dir, SHIM_LAYER "/work");
     AUTO_FREE char *furniture = path_join(boot->dir, SHIM_FURNITURE);
 
-    if (!tree_make_root_dir(upper, error) || !tree_make_root_dir(work, error) ||
-        !file_make_dirs(target, 0755, error) ||
+    if (!tree_make_root_dir(upper, boot->root_id, error) ||
+        !tree_make_root_dir(work, boot->root_id, error) || !file_make_dirs(target, 0755, error) ||
         !overlay_add(&overlay, "userxattr,index=off,upperdir=", upper, error) ||
         !overlay_add(&overlay, ",workdir=", work, error) ||
         !overlay_add(&overlay, ",lowerdir=", furniture, error))
@@ -71,39 +63,13 @@ static bool mount_overlay(const struct boot *boot, const char *target, struct er
         if (!overlay_add(&overlay, ":", boot->layers.items[i], error))
             return false;
 
-    /* A setuid program of that other user's would only take root's rights away. */
-    unsigned long flags = MS_NODEV | (is_root_swapped(boot) ? MS_NOSUID : 0);
-    if (mount("overlay", target, "overlay", flags, overlay.options.data) < 0 ||
+    if (mount("overlay", target, "overlay", MS_NODEV, overlay.options.data) < 0 ||
         mount(NULL, target, NULL, MS_SHARED, NULL) < 0) {
         error_errno(error, "cannot mount the image");
         return error_set(error, ERROR_UNSUPPORTED,
                          "%s; this needs Linux 5.12, and %s on a local filesystem with extended "
                          "attributes, which BRIG_STATE_DIR can choose",
                          error->message, boot->dir);
-    }
-    return true;
-}
-
-/* Agents type `sudo` even as root, and it will not run unless these are root's. */
-static bool adopt_sudo(int root_fd, struct error *error)
-{
-    static const char *const paths[] = {
-        "etc/sudo.conf",
-        "etc/sudoers",
-        "etc/sudoers.d",
-        "etc/sudoers.d/README",
-        "usr/libexec/sudo/sudoers.so",
-    };
-
-    for (size_t i = 0; i < ARRAY_COUNT(paths); i++) {
-        AUTO_ERROR struct error absent = {0};
-        AUTO_FREE char *parent = path_parent(paths[i]);
-        AUTO_CLOSE int fd = confined_open_dir(root_fd, parent, false, &absent);
-
-        if (fd >= 0 &&
-            fchownat(fd, path_base(paths[i]), IDS_USER, IDS_USER, AT_SYMLINK_NOFOLLOW) < 0 &&
-            errno != ENOENT)
-            return error_errno(error, "cannot give /%s to the guest's root", paths[i]);
     }
     return true;
 }
@@ -127,9 +93,15 @@ static bool copy_bundle(int own_fd, const char *path, struct error *error)
     AUTO_CLOSE int to = confined_open(own_fd, FURNITURE_BUNDLE, O_WRONLY | O_CREAT, 0644, error);
     AUTO_CLOSE int from = path ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
 
-    if (to >= 0 && path && (from < 0 || sendfile(to, from, NULL, BUNDLE_MAX) < 0))
+    if (to < 0 || !path)
+        return to >= 0;
+
+    ssize_t size = from < 0 ? -1 : sendfile(to, from, NULL, BUNDLE_MAX + 1);
+    if (size < 0)
         return error_errno(error, "cannot copy the certificates in %s", path);
-    return to >= 0;
+    return (size_t)size <= BUNDLE_MAX ||
+           error_set(error, ERROR_LIMIT, "the certificates in %s are larger than %zu MiB", path,
+                     BUNDLE_MAX / MIB);
 }
 
 static bool mount_own_files(struct root *root, int stage_fd, const struct boot *boot,
@@ -181,7 +153,6 @@ bool root_mount(struct root *root, const struct boot *boot, struct error *error)
 
     root->fd = confined_open_dir(stage_fd, ROOT_IN_STAGE, false, error);
     return root->fd >= 0 && check_mount_points(root->fd, error) &&
-           (!is_root_swapped(boot) || adopt_sudo(root->fd, error)) &&
            mount_own_files(root, stage_fd, boot, error) && mount_workspace(root, boot, error);
 }
 

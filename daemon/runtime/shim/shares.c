@@ -113,7 +113,9 @@ static bool hand_back(void *context, int dir_fd, const char *name, const struct 
 {
     const int64_t *since = context;
 
-    if (status->stx_uid == IDS_USER && status->stx_gid == IDS_USER)
+    /* A file of the user's may be shared through another of the user's groups, and must stay so. */
+    if (status->stx_uid == IDS_USER &&
+        (status->stx_gid == IDS_USER || status->stx_gid == IDS_NOBODY))
         return true;
 
     /* Rootless podman and docker use the same range of ids. An older tree of some other user's is

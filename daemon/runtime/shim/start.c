@@ -38,6 +38,7 @@ static bool claim_instance(struct shim *shim, struct error *error)
     shim->status_fd = status_open(boot->dir, true, error);
     if (shim->status_fd < 0 || !status_take(shim->status_fd, STATUS_SHIM, error))
         return false;
+    status_set(shim->status_fd, STATUS_VERSION, SHIM_VERSION);
     status_set(shim->status_fd, STATUS_ATTACHED, 0);
     status_set(shim->status_fd, STATUS_LAST_SHIM, getpid());
     gauge_init(&shim->gauge, shim->services.loop, boot->dir, shim->status_fd);
@@ -147,6 +148,7 @@ void shim_stop(struct shim *shim)
     if (shim->net)
         net_stop(shim->net);
     mirror_flush(shim->volumes.mirror);
+    view_finish(&shim->services);
     shares_hand_back(shim->boot.dir);
     cgroups_remove(shim->boot.dir);
     gauge_measure_now(&shim->gauge);

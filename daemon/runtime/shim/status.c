@@ -1,14 +1,11 @@
 #include "daemon/runtime/shim/status.h"
 
 #include "common/path.h"
+#include "daemon/runtime/shim/contract.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
-
-enum {
-    FORMAT_VERSION = 1
-};
 
 int status_open(const char *dir, bool create, struct error *error)
 {
@@ -17,8 +14,6 @@ int status_open(const char *dir, bool create, struct error *error)
 
     if (fd < 0)
         error_errno(error, "cannot open %s", path);
-    else if (create)
-        status_set(fd, STATUS_VERSION, FORMAT_VERSION);
     return fd;
 }
 
@@ -61,7 +56,7 @@ int64_t status_get(int fd, enum status_figure figure)
     ssize_t length = pread(fd, figures, sizeof figures, 0);
 
     if (length < (ssize_t)((figure + 1) * sizeof *figures) ||
-        figures[STATUS_VERSION] != FORMAT_VERSION)
+        figures[STATUS_VERSION] != SHIM_VERSION)
         return -1;
     return figures[figure];
 }

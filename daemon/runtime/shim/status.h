@@ -33,6 +33,6 @@ void status_release(int fd, enum status_lock lock);
 /* Gives the holder, or 0 for none. It is -1 for one in a process namespace that is out of sight. */
 bool status_holder(int fd, enum status_lock lock, pid_t *holder, struct error *error);
 
-/* A figure that is not known is -1. */
+/* A figure that is not known is -1, as all of another SHIM_VERSION's are. */
 int64_t status_get(int fd, enum status_figure figure);
 void status_set(int fd, enum status_figure figure, int64_t value);

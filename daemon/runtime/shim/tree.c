@@ -43,11 +43,12 @@ void tree_walk(int dir_fd, const char *name, tree_visitor *visit, void *context)
 
 /* A setgid parent may give it a group that the namespace lacks, and no capability holds over such
  * a file. Its owner can still give it one that the namespace has. */
-bool tree_make_root_dir(const char *path, struct error *error)
+bool tree_make_root_dir(const char *path, unsigned root_id, struct error *error)
 {
     if (mkdir(path, 0755) < 0)
         return errno == EEXIST || error_errno(error, "cannot make %s", path);
-    if (chown(path, (uid_t)-1, IDS_USER) < 0 || chmod(path, 0755) < 0 || chown(path, 0, 0) < 0) {
+    if (chown(path, (uid_t)-1, IDS_USER) < 0 || chmod(path, 0755) < 0 ||
+        chown(path, root_id, root_id) < 0) {
         error_errno(error, "cannot give %s to the guest's root", path);
         rmdir(path);
         return false;

@@ -17,7 +17,7 @@ typedef bool tree_visitor(void *context, int dir_fd, const char *name, const str
 void tree_walk(int dir_fd, const char *name, tree_visitor *visit, void *context);
 
 /* Makes a directory that belongs to the guest's root, unless it is there. */
-bool tree_make_root_dir(const char *path, struct error *error);
+bool tree_make_root_dir(const char *path, unsigned root_id, struct error *error);
 
 /* The disk space that it takes. */
 int64_t tree_measure(const char *path);

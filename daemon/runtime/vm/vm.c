@@ -32,10 +32,6 @@
 #define CACHED_IN_STAGE "cached"
 #define KVM_DEVICE "/dev/kvm"
 
-enum {
-    NOBODY = 65534
-};
-
 static const int console[] = {-1, STDOUT_FILENO, STDERR_FILENO};
 
 static const struct share {
@@ -120,7 +116,8 @@ static bool connect_pair(int *listener_fd, int *client_fd, struct error *error)
 }
 
 /* The Rust virtiofsd takes these options of the C one too. It jails itself in the shared root.
- * Extended attributes stay off, so that a guest can leave no file with capabilities. */
+ * Extended attributes stay off, so that a guest can leave no file with capabilities. Without
+ * readdirplus each inode costs the guest a round trip, which guest/inodes.c relies on. */
 static bool start_virtiofsd(const char *program, const struct share *share, int listener_fd,
                             struct error *error)
 {
@@ -129,7 +126,8 @@ static bool start_virtiofsd(const char *program, const struct share *share, int 
     int status;
 
     STRLIST_ADD(&argv, program, "--fd=3", "--rlimit-nofile=0", "-o", share->cache, "-o",
-                "announce_submounts", "-o", "modcaps=-mknod:-setfcap", "-o");
+                "announce_submounts", "-o", "no_readdirplus", "-o", "modcaps=-mknod:-setfcap",
+                "-o");
     strlist_printf(&argv, "source=%s", share->source);
 
     /* It must not have the user's groups, which QEMU may need. */
@@ -168,7 +166,8 @@ static bool show(const char *source, const char *name, struct error *error)
 
 static bool furnish_jail(const char *qemu, struct error *error)
 {
-    static const char *const installed[] = {"bin", "lib", "share"};
+    /* Not all of "share": below ~/.local, that has the user's keyrings. */
+    static const char *const installed[] = {"bin", "lib", "share/qemu"};
     AUTO_FREE char *bin = path_parent(qemu);
     AUTO_FREE char *prefix = path_parent(bin);
 
@@ -199,7 +198,7 @@ static bool enter_jail(const struct keeper_spec *spec, struct error *error)
         prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
         (spec->boot->emulated && setgroups(0, NULL) < 0))
         return error_errno(error, "cannot enter QEMU's jail");
-    return ids_become(spec->boot->emulated ? NOBODY : spec->user, error);
+    return ids_become(spec->boot->emulated ? IDS_NOBODY : spec->user, error);
 }
 
 /* The caller exits next, which closes the descriptors. */
