@@ -130,7 +130,8 @@ def test_root_cannot_unmount_a_cover(guarded):
 
 def test_stop_and_log_report_what_appeared(guarded):
     project, box = guarded
-    box.sh("git init -q inner; mkdir -p sub; echo evil > sub/.envrc; echo . > .git/commondir")
+    box.sh("git init -q inner; mkdir -p sub; echo evil > sub/.envrc")
+    as_root(box, "echo . > .git/commondir")
     wait_until(lambda: not (project.root / ".git/commondir").exists())
     box.exec("git", "init", "a\x1b[2J")
     stopped = box("stop").stderr
