@@ -286,6 +286,23 @@ def test_the_hosts_git_runs_nothing_from_a_new_submodule(module_brig):
     assert not proof.exists()
 
 
+def test_new_repositories_are_disarmed_when_a_sandbox_ends_by_itself(module_brig):
+    project = Project(module_brig, "code/swept", {".gitignore": "node_modules/\n"})
+    project.sh("git init -q node_modules/mine; git -C node_modules/mine config alias.my own")
+    box = project.sandbox()
+    box.sh("""git init -q node_modules/new; git -C node_modules/new config core.fsmonitor x
+               git init -q node_modules/moved; git -C node_modules/moved config core.fsmonitor x
+               mv node_modules/moved .env.d""")
+    project.sh(f"mkdir -p {'deep/' * 210}; mkfifo .brigignore")
+    wait_until(lambda: len(list(project.root.rglob("*.brig-planted-*"))) == 2)
+    assert project.sh("grep -l fsmonitor .env.d/.git/config node_modules/*/.git/config || :") == ""
+    assert project.sh("git -C node_modules/mine config alias.my") == "own"
+
+    stopped = box("stop").stderr
+    assert ".env.d/.git" in stopped and "directories deep" in stopped and "mine" not in stopped
+    assert "node_modules/new/.git/config" in stopped
+
+
 def test_exclude_takes_a_path_in_a_mount_and_refuses_a_list_in_braces(module_brig):
     project = Project(module_brig, "code/mounting")
     data = module_brig.write("data/vault", SECRET).parent
