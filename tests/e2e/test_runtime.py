@@ -193,6 +193,21 @@ def test_a_stop_leaves_the_users_other_groups_on_files(brig):
     assert shared.stat().st_gid == OTHER_GROUP
 
 
+@pytest.mark.parametrize("how, advice", [
+    ({}, None), ({"user": "root"}, "run brig as its owner"), ({"isolation": "vm"}, "chgrp -R")],
+    ids=["user", "root", "vm"])
+def test_a_directory_of_another_group_is_writable_or_else_named(make_brig, how, advice):
+    need_root()
+    brig = make_brig(**how)
+    brig.prepare("debian")
+    file = brig.write("shared/file", "")
+    for path in file, file.parent:
+        os.chown(path, -1, OTHER_GROUP)
+    result = brig("exec", "debian", "--mount", file.parent, "--", "rm", file, status=None)
+    assert result.stderr.count("cannot change files") == file.exists() == bool(advice)
+    assert (advice or "") in result.stderr
+
+
 def test_each_image_has_its_own_writable_layer(make_brig):
     brig = make_brig(own_store=True)
     first, second = (

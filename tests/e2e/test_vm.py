@@ -11,10 +11,9 @@ import pytest
 
 import images
 from guest_calls import call_as_root
-from harness import need_program, need_root, processes, wait_until
+from harness import need_program, processes, wait_until
 
 MIB = 2**20
-OTHER_GROUP = 50
 SMALL = ("--memory", 256, "--cpus", 1)
 
 
@@ -114,16 +113,6 @@ def test_more_files_than_virtiofsd_has_descriptors(make_brig):
     brig.host("prlimit", "--nofile=2000", brig.program, "create", "debian", *SMALL)
     result = brig("exec", "debian", "--", "sh", "-c", "find /usr/lib /usr/share -size +0 | wc -l")
     assert int(result.stdout) > 2000 and not result.stderr
-
-
-def test_a_directory_that_a_vm_cannot_write_is_named(make_brig):
-    need_root()
-    brig = make_brig(isolation="vm")
-    brig.prepare("debian")
-    shared = brig.mkdir("shared")
-    os.chown(shared, -1, OTHER_GROUP)
-    errors = brig("create", "debian", "--mount", shared, *SMALL).stderr
-    assert f"chgrp -R {brig.user.gid} {shared}" in errors and errors.count("chgrp") == 1
 
 
 def test_eight_vms_boot_at_once(make_brig):

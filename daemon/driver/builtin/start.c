@@ -192,19 +192,23 @@ static void warn_if_unwritable(const char *dir, const struct plan *plan,
 {
     struct stat status;
 
-    if (!dir || stat(dir, &status) < 0 || status.st_gid == getegid() ||
-        (plan->isolation != ISOLATION_VM && geteuid() != 0))
+    if (!dir || stat(dir, &status) < 0)
         return;
 
     AUTO_FREE char *word = text_shell_word(dir);
-    progress_say(progress, PROGRESS_WARNING,
-                 "the guest cannot change files in %s, whose group is not your primary one; run "
-                 "`chgrp -R %u %s`, or %s",
-                 dir, getegid(), word,
-                 geteuid() == 0 ? "run brig as its owner" : "pass --isolation container");
+    if (geteuid() == 0 && (status.st_uid != 0 || status.st_gid != 0))
+        progress_say(progress, PROGRESS_WARNING,
+                     "the guest cannot change files in %s, whose owner or group is not root; run "
+                     "brig as its owner",
+                     dir);
+    else if (plan->isolation == ISOLATION_VM && status.st_gid != getegid())
+        progress_say(progress, PROGRESS_WARNING,
+                     "a VM cannot change files in %s, whose group is not your primary one; run "
+                     "`chgrp -R %u %s`, or pass --isolation container",
+                     dir, getegid(), word);
 }
 
-static void check_groups(const struct plan *plan, const struct progress *progress)
+static void check_owners(const struct plan *plan, const struct progress *progress)
 {
     warn_if_unwritable(plan->workspace, plan, progress);
     if (!plan->view.review)
@@ -225,7 +229,7 @@ bool builtin_start(const struct instance *instance, const struct plan *plan,
         !builtin_await_unmount(instance, error) ||
         !choose_layer(instance, plan, image, progress, error))
         return false;
-    check_groups(plan, progress);
+    check_owners(plan, progress);
 
     AUTO_JSON struct json *request = make_request(instance, plan, image, basics, error);
     if (request &&

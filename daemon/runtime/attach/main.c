@@ -24,7 +24,6 @@
 enum {
     STATUS_FAILED = 125,
     STATUS_PENDING = -1,
-    STANDARD_COUNT = 3,
     LAST_WORDS_MS = 50, /* for what a command printed just before it was suspended */
 };
 

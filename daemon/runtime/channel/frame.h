@@ -13,6 +13,10 @@ enum {
     FRAME_VERSION = 1
 };
 
+enum {
+    STANDARD_COUNT = 3 /* a command's streams */
+};
+
 #define FRAME_DATA_MAX (128 * KIB) /* of any frame from a guest */
 #define FRAME_RUN_MAX (4 * MIB)
 

@@ -13,8 +13,6 @@
 #include <unistd.h>
 
 enum {
-    STANDARD_COUNT = 3,
-
     /* What a command leaves behind may hold its output open. That can be a filter with a little
      * more to say, or a server that nobody means to wait for. */
     LINGER_MS = 500,

@@ -14,7 +14,6 @@
 #include <unistd.h>
 
 enum {
-    STANDARD_COUNT = 3,
     EXIT_STATUS_MAX = 255,
     STATUS_HUNG_UP = 128 + SIGHUP,
 };

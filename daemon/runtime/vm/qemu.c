@@ -10,8 +10,9 @@
 enum {
     CALIBRATION_MS = 10,
     SAMPLE_TRIES = 8,
-    JIFFY_MS =
-        4, /* Debian's; with another, a delay is off by a factor that no emulated device minds */
+
+    /* Debian's. With another, delays are off by a factor that no emulated device minds. */
+    JIFFY_MS = 4,
 };
 
 static const struct architecture {
