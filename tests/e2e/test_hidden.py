@@ -140,6 +140,18 @@ def test_stop_and_log_report_what_appeared(guarded):
     assert "inner/.git" in log and "commondir" in log and "\x1b" not in log + stopped
 
 
+@pytest.mark.parametrize("step, is_kept", [("exec touch ran", False), ("noop", True)])
+def test_an_unfinished_rebase_runs_no_command_after_a_stop(brig, step, is_kept):
+    project = Project(brig)
+    project.sh("git commit -q --allow-empty -m second")
+    box = project.sandbox()
+    box.sh(f"""git rebase -q --exec true HEAD~
+               GIT_SEQUENCE_EDITOR='printf "break\\n  {step}\\n" >' git rebase -q -i HEAD~""")
+    assert ("rebase-merge" in box("stop").stderr) != is_kept
+    project.sh("git rebase --continue", status=0 if is_kept else 128)
+    assert not (project.root / "ran").exists()
+
+
 def test_killing_brig_leaves_the_project_as_it_was(brig):
     project = make_project(brig)
     before = snapshot(project.root)

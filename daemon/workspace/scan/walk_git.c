@@ -5,6 +5,7 @@
 #include "daemon/workspace/scan/entries.h"
 #include "daemon/workspace/scan/newcomer.h"
 #include "daemon/workspace/scan/repository.h"
+#include "daemon/workspace/scan/sequence.h"
 #include "daemon/workspace/scan/walk.h"
 
 #include <fcntl.h>
@@ -155,6 +156,9 @@ static bool visit_in_git(struct scan *scan, const struct spot *spot, struct erro
     if (text_equal(spot->name, "git-crypt") && !tree_is_in_workspace(scan->tree) &&
         !rules_expose(scan->rules, spot->path))
         walk_add(scan, FOUND_HIDDEN, spot);
+    /* Only in a sweep: until then the guest may be in the middle of it. */
+    if (scan->hidden_at_boot && sequence_runs_commands(spot->dir_fd, spot->name))
+        add_unless(scan, false, spot);
 
     if (text_equal(spot->name, "commondir")) {
         bool is_true = is_true_commondir(spot);

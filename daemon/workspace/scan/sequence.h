@@ -1,0 +1,8 @@
+/* What git keeps of a rebase or a cherry-pick that has stopped halfway. `git status` tells the user
+ * to continue it, and it may name commands for git to run then. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Whether this entry of a git directory is such a record, and names a command or cannot be read. */
+bool sequence_runs_commands(int git_dir_fd, const char *name);
