@@ -103,7 +103,8 @@ bool tree_memory_recall(const char *state_dir, struct tree *tree, struct error *
     return memory || error_forgive(error, ERROR_INVALID);
 }
 
-bool tree_memory_keep(const char *state_dir, const struct json *found, struct error *error)
+bool tree_memory_keep(const char *state_dir, const struct json *found,
+                      enum file_durability durability, struct error *error)
 {
     const char *source = json_get_string(found, "source");
     const struct json *tracked = json_get(found, "tracked"), *covered = json_get(found, "covered");
@@ -115,5 +116,5 @@ bool tree_memory_keep(const char *state_dir, const struct json *found, struct er
     json_set(memory, "tracked", json_copy(tracked));
     json_set(memory, "covered", json_copy(covered));
     json_set_string(memory, "source", source);
-    return stored_write(path, memory, FILE_VOLATILE, error);
+    return stored_write(path, memory, durability, error);
 }

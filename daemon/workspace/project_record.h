@@ -1,6 +1,7 @@
 /* What brig remembers of projects, in the state directory. */
 #pragma once
 
+#include "common/file.h"
 #include "common/json.h"
 #include "daemon/workspace/scan/layout.h"
 
@@ -25,4 +26,5 @@ struct json *project_record_list(const char *state_dir, struct error *error);
 /* What the last boot found in a directory, whichever sandbox's it was: see struct tree. `found` is
  * that tree's part of a boot record. */
 bool tree_memory_recall(const char *state_dir, struct tree *tree, struct error *error);
-bool tree_memory_keep(const char *state_dir, const struct json *found, struct error *error);
+bool tree_memory_keep(const char *state_dir, const struct json *found,
+                      enum file_durability durability, struct error *error);

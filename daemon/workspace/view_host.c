@@ -78,6 +78,22 @@ static bool make_cache_dirs(const struct layout *layout, struct error *error)
     return true;
 }
 
+/* A tree's first boot trusts git's index. That no later one may is on record before the guest runs,
+ * along with what git tracks now, so that a boot which fails costs nothing. */
+static bool note_first_guest(const char *state_dir, const struct layout *layout,
+                             const struct tree *tree, struct error *error)
+{
+    if (tree->kind != TREE_FILES || tree->read_only || tree->was_shared)
+        return true;
+    AUTO_MATCHER struct matcher *matcher = matcher_new(layout->git, layout->scratch_dir);
+    AUTO_SCAN struct scan scan = {layout, tree, matcher};
+    if (!scan_run(&scan, error))
+        return false;
+    AUTO_JSON struct json *record = json_new(JSON_ARRAY);
+    boot_record_add(record, &scan);
+    return tree_memory_keep(state_dir, record->items[0], FILE_DURABLE, error);
+}
+
 bool view_prepare(const struct target *target, struct error *error)
 {
     const struct view_plan *view = &target->plan.view;
@@ -100,6 +116,9 @@ bool view_prepare(const struct target *target, struct error *error)
         return false;
     if (!view->review)
         review_warn_if_left(target);
+    for (size_t i = 0; i < layout.tree_count; i++)
+        if (!note_first_guest(state_dir, &layout, &layout.trees[i], error))
+            return false;
 
     /* The runtime scans for as long as the guest runs, so it gets a directory of its own. */
     memory_release(&layout.scratch_dir);
@@ -137,7 +156,7 @@ void view_after_start(const struct target *target)
     AUTO_JSON struct json *trees = boot_record_load(target->instance.dir, &error);
     const char *state_dir = target->call->services->locations.state_dir;
     for (size_t i = 0; i < json_count(trees); i++)
-        tree_memory_keep(state_dir, trees->items[i], &error);
+        tree_memory_keep(state_dir, trees->items[i], FILE_VOLATILE, &error);
     if (error.code != ERROR_NONE && error.code != ERROR_NOT_FOUND)
         progress_say(target->call->progress, PROGRESS_WARNING, "%s", error.message);
     view_say_hidden(target, trees);
