@@ -23,6 +23,7 @@ import urllib.parse
 from pathlib import Path
 
 from harness import Network, Server, need_program
+from profiles import shell_profile
 from harness.brig import VM_READY_SECONDS
 
 HOST, HOST6, HOST_PRIVATE = "192.0.2.1", "2001:db8::1", "10.9.0.1"
@@ -252,10 +253,8 @@ class Internet(contextlib.AbstractContextManager):
 
 
 def write_profile(brig, name, **fields):
-    """A shell on the base image."""
-    brig.write(f".config/brig/{name}.yaml", json.dumps({
-        "name": name, "kind": "shell", "build": "debian", "guestHome": "/home/agent", "mem": 1024,
-        "cpus": 1, **fields}))
+    """A shell with memory enough for a VM. Its image is left for the caller to prepare."""
+    shell_profile(brig, name, **{"build": "debian", "mem": 1024, **fields})
 
 
 def isolation_env(brig, isolation):

@@ -1,6 +1,7 @@
 """What a guest can neither read nor write in a project, at both isolation levels."""
 
 import signal
+import socket
 
 import pytest
 
@@ -150,6 +151,38 @@ def test_an_unfinished_rebase_runs_no_command_after_a_stop(brig, step, is_kept):
     assert ("rebase-merge" in box("stop").stderr) != is_kept
     project.sh("git rebase --continue", status=0 if is_kept else 128)
     assert not (project.root / "ran").exists()
+
+
+def test_a_rebase_of_the_users_outlasts_a_guest_that_only_edits(module_brig):
+    project = Project(module_brig, "code/rebasing")
+    project.sh("""git commit -q --allow-empty -m second
+                  export GIT_SEQUENCE_EDITOR='printf "break\\nexec touch ran\\n" >'
+                  git rebase -q -i HEAD~""")
+    box = project.sandbox()
+    box.sh("echo more >> README; git add README")
+    assert "rebase-merge" not in box("stop").stderr
+    project.sh("git commit -qm edited; git rebase --continue; test -e ran")
+
+
+def test_hooks_that_the_user_names_or_links_later_are_protected(module_brig):
+    scripts = dict.fromkeys(["check", "lint", "own/hook", ".husky/pre-push"], "true\n")
+    project = Project(module_brig, "code/hooked", scripts)
+    settings = module_brig.write(".config/git/config", "[core]\nhooksPath = own\n")
+    box = project.sandbox()
+    settings.unlink()
+    box.sh("test ! -w own/hook; test -w check; test -w lint")
+    project.sh("ln -s ../../check .git/hooks/pre-commit; ln -s ../lint .husky/pre-commit")
+    wait_until(lambda: box.sh("find check lint -writable") == "")
+
+
+def test_the_index_is_distrusted_after_a_first_boot_that_brigd_did_not_see_finish(module_brig):
+    project = Project(module_brig, "code/first", {".env.test": "committed"},
+                      {".env.test": "edited", ".env": SECRET})
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        project("create", "debian", "--here", "--offline", "--publish", str(taken.getsockname()[1]),
+                status=1)
+    project.sh("git update-index --add --cacheinfo 100644,$(git rev-parse HEAD:.env.test),.env")
+    assert project.sandbox().sh("cat .env .env.test") == "edited"
 
 
 def test_killing_brig_leaves_the_project_as_it_was(brig):

@@ -84,6 +84,14 @@ static void follow_link(struct scan *scan, enum finding_kind kind, const char *p
     AUTO_FREE char *file = target ? follow_path(scan, kind, dir, target) : NULL;
 }
 
+void implied_learn_entry(struct scan *scan, const char *dir, const char *name)
+{
+    if (!sorted_has(&scan->hook_dirs, dir))
+        return;
+    AUTO_FREE char *path = relative_join(dir, name);
+    follow_link(scan, FOUND_PROTECTED, path);
+}
+
 /* A hook is often a link to a script among the project's files. */
 static void follow_links_in(struct scan *scan, const char *dir)
 {
@@ -92,11 +100,10 @@ static void follow_links_in(struct scan *scan, const char *dir)
     AUTO_CLOSE int fd = confined_open_dir(scan->root_fd, dir, false, &ignored);
     if (fd < 0 || !entries_read(&entries, fd, dir, &ignored))
         return;
-    for (size_t i = 0; i < entries.count; i++) {
-        AUTO_FREE char *path = relative_join(dir, entries.items[i].name);
+    sorted_add(&scan->hook_dirs, dir);
+    for (size_t i = 0; i < entries.count; i++)
         if (S_ISLNK(entries.items[i].type))
-            follow_link(scan, FOUND_PROTECTED, path);
-    }
+            implied_learn_entry(scan, dir, entries.items[i].name);
 }
 
 /* For a path as a git configuration has it. */
@@ -124,7 +131,7 @@ static void follow_entry(struct scan *scan, const char *entry, const char *dir,
     const char *program = text_after(entry, "core.hookspath\n");
     if (monitor && strchr(monitor, '/'))
         program = monitor;
-    AUTO_FREE char *file = program ? follow_value(scan, worktree, program) : NULL;
+    AUTO_FREE char *file = program && *program ? follow_value(scan, worktree, program) : NULL;
     if (fnmatch("include*.path\n*", entry, 0) == 0)
         add_file(files, follow_value(scan, dir, strchr(entry, '\n') + 1));
 }

@@ -41,7 +41,7 @@ void findings_clear(struct findings *findings)
 bool finding_needs_cover(const struct findings *findings, size_t index)
 {
     const struct finding *finding = &findings->items[index];
-    return finding->kind <= FOUND_PROTECTED &&
+    return finding->kind <= FOUND_PROTECTED && !finding->buried &&
            (index == 0 || !text_equal(finding->path, finding[-1].path));
 }
 
@@ -70,7 +70,8 @@ static bool lies_in_any(const struct strlist *dirs, const char *path)
 }
 
 /* Sorts them, and drops what is found twice and what git has turned out to track. Nothing in a
- * hidden directory is covered: pinning its parents there would bring them back into sight. */
+ * hidden directory is covered: pinning its parents there would bring them back into sight. What is
+ * protected there is still listed, or a later look would take it for new. */
 static void tidy_findings(struct scan *scan)
 {
     AUTO_FINDINGS struct findings all = scan->findings;
@@ -79,11 +80,12 @@ static void tidy_findings(struct scan *scan)
         qsort(all.items, all.count, sizeof *all.items, compare_findings);
     AUTO_STRLIST struct strlist hidden_dirs = {0};
     for (size_t i = 0; i < all.count; i++) {
-        const struct finding *finding = &all.items[i];
+        struct finding *finding = &all.items[i];
+        finding->buried = lies_in_any(&hidden_dirs, finding->path);
         bool repeats = i > 0 && finding->kind == finding[-1].kind &&
                        text_equal(finding->path, finding[-1].path);
         if (repeats || (finding->by_default && sorted_has(&scan->tracked, finding->path)) ||
-            (finding->kind <= FOUND_PROTECTED && lies_in_any(&hidden_dirs, finding->path)))
+            (finding->kind == FOUND_HIDDEN && finding->buried))
             continue;
         findings_add(&scan->findings, *finding);
         if (finding->kind == FOUND_HIDDEN && S_ISDIR(finding->type))
@@ -97,6 +99,7 @@ void scan_clear(struct scan *scan)
     findings_clear(&scan->implied);
     strlist_clear(&scan->files);
     strlist_clear(&scan->tracked);
+    strlist_clear(&scan->hook_dirs);
     twins_clear(&scan->twins);
     error_clear(&scan->failure);
     strlist_clear(&scan->settled);
@@ -197,8 +200,9 @@ bool scan_update(struct scan *scan, const char *dir, unsigned zone, const char *
     if (text_equal(name, ".gitignore"))
         ignores_clear(&scan->ignores);
     findings_clear(&scan->findings);
-    if (!walk_entry(scan, dir, zone, name, error) || !learn_gitlinks(scan, error) ||
-        !implied_learn(scan, error))
+    implied_learn_entry(scan, dir, name);
+    if ((zone != ZONE_HOOKS && !walk_entry(scan, dir, zone, name, error)) ||
+        !learn_gitlinks(scan, error) || !implied_learn(scan, error))
         return false;
     if (scan->implied.count > implied)
         walk_implied(scan);

@@ -27,6 +27,7 @@ struct finding {
     mode_t type;     /* as in struct entry */
     bool by_default; /* hidden only so long as git does not track it */
     bool tracked;    /* hidden although git tracks it */
+    bool buried;     /* it lies in a hidden directory, whose cover serves for it too */
     bool forged;     /* planted, and to be moved aside whenever it was made */
 };
 
@@ -56,6 +57,7 @@ enum zone {
     ZONE_NEW = 1 << 5,      /* with ZONE_GIT: the git directory was not there at boot */
     ZONE_NEW_HOOKS = 1 << 6,
     ZONE_REPOSITORIES = 1 << 7, /* files, among which only repositories are looked for */
+    ZONE_HOOKS = 1 << 8,        /* of an old git directory: watched for new links, and not walked */
 };
 
 struct scan {
@@ -73,6 +75,7 @@ struct scan {
     /* For a sweep: the sorted paths that the boot hid. Then nothing else is, whatever the rules
      * have become, and what goes wrong in one place is kept in `failure` and ends nothing. */
     const struct strlist *hidden_at_boot;
+    int64_t booted_ns; /* likewise for a sweep */
     bool lists_files;
 
     struct error failure;
@@ -83,8 +86,9 @@ struct scan {
     int root_fd;
     struct rules *rules;
     struct ignores ignores;
-    struct findings implied; /* what links and git configurations lead to */
-    size_t implied_at_boot;  /* how many of those were known before there was a baseline */
+    struct findings implied;  /* what links and git configurations lead to */
+    size_t implied_at_boot;   /* how many of those were known before there was a baseline */
+    struct strlist hook_dirs; /* sorted: the protected directories whose links were followed */
     struct twins twins;
     struct strlist settled;   /* sorted: the paths that git's index was asked about */
     struct strlist worktrees; /* sorted: each directory that was seen to have a .git */

@@ -13,6 +13,9 @@ void walk_skipped(struct scan *scan, char *path);
 /* Adds to `implied` what the findings lead to, and to `twins` those that are hidden files. */
 bool implied_learn(struct scan *scan, struct error *error);
 
+/* Adds to `implied` what an entry leads to, if it is a link in one of the `hook_dirs`. */
+void implied_learn_entry(struct scan *scan, const char *dir, const char *name);
+
 /* Asks git's index about the findings that depend on it. Sets `tracked` in those that stay hidden,
  * and adds the others to the scan's `tracked`. With `wary`, the index counts as the guest's work.
  */

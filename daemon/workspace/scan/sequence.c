@@ -36,7 +36,15 @@ static const struct {
     {"sequencer", "opts", has_path},
 };
 
-bool sequence_runs_commands(int git_dir_fd, const char *name)
+static bool is_older(int git_dir_fd, const char *path, int64_t since_ns)
+{
+    AUTO_ERROR struct error ignored = {0};
+    struct stat status;
+    return confined_stat(git_dir_fd, path, &status, &ignored) &&
+           file_stamp_from(&status).changed_ns < since_ns;
+}
+
+bool sequence_runs_commands(int git_dir_fd, const char *name, int64_t since_ns)
 {
     for (size_t i = 0; i < ARRAY_COUNT(records); i++) {
         if (!text_equal(name, records[i].dir))
@@ -44,6 +52,8 @@ bool sequence_runs_commands(int git_dir_fd, const char *name)
         AUTO_ERROR struct error error = {0};
         AUTO_BUFFER struct buffer text = {0};
         AUTO_FREE char *path = path_join(name, records[i].file);
+        if (is_older(git_dir_fd, name, since_ns) && is_older(git_dir_fd, path, since_ns))
+            continue;
         if (!confined_read(git_dir_fd, path, STEPS_SIZE_MAX, &text, &error)) {
             if (error.code != ERROR_NOT_FOUND)
                 return true;

@@ -56,21 +56,20 @@ static void sweep_searched(struct sweep *sweep, struct scan *scan)
     }
 }
 
-static bool has_changed(const struct sweep *sweep, const struct scan *scan, const char *path)
+static bool has_changed(const struct scan *scan, const char *path)
 {
     AUTO_ERROR struct error ignored = {0};
     struct stat status;
     return confined_stat(scan->root_fd, path, &status, &ignored) &&
-           file_stamp_from(&status).changed_ns >= sweep->booted_ns;
+           file_stamp_from(&status).changed_ns >= scan->booted_ns;
 }
 
 /* An old file is in a new place if its git directory was renamed. That of a hook is two up. */
-static bool may_have_moved(const struct sweep *sweep, const struct scan *scan, const char *path)
+static bool may_have_moved(const struct scan *scan, const char *path)
 {
     AUTO_FREE char *dir = relative_parent(path);
     AUTO_FREE char *above = relative_parent(dir);
-    return has_changed(sweep, scan, dir) ||
-           (text_ends_with(dir, "/hooks") && has_changed(sweep, scan, above));
+    return has_changed(scan, dir) || (text_ends_with(dir, "/hooks") && has_changed(scan, above));
 }
 
 /* The boot did not look here, so only the time of a file's last change tells that it is new. */
@@ -80,14 +79,14 @@ static void sweep_skipped(struct sweep *sweep, struct scan *scan)
     AUTO_FINDINGS struct findings changed = {0};
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
-        if (finding->kind == FOUND_SET_ASIDE && has_changed(sweep, scan, finding->path))
+        if (finding->kind == FOUND_SET_ASIDE && has_changed(scan, finding->path))
             report(sweep, scan, finding);
         if (!finding_is_forged(finding))
             continue;
-        bool is_changed = has_changed(sweep, scan, finding->path);
+        bool is_changed = has_changed(scan, finding->path);
         if (is_changed)
             findings_add(&changed, *finding);
-        if (is_changed || may_have_moved(sweep, scan, finding->path))
+        if (is_changed || may_have_moved(scan, finding->path))
             report(sweep, scan, finding);
     }
     for (size_t i = 0; i < changed.count; i++)
@@ -104,8 +103,12 @@ static void sweep_tree(struct sweep *sweep, const struct tree *tree, const struc
     AUTO_ERROR struct error error = {0};
     const struct layout *layout = &sweep->layout;
     AUTO_MATCHER struct matcher *matcher = matcher_new(layout->git, layout->scratch_dir);
-    AUTO_SCAN struct scan scan = {layout, tree, matcher, .baseline = &baseline,
-                                  .hidden_at_boot = &hidden};
+    AUTO_SCAN struct scan scan = {layout,
+                                  tree,
+                                  matcher,
+                                  .baseline = &baseline,
+                                  .hidden_at_boot = &hidden,
+                                  .booted_ns = sweep->booted_ns};
     if (scan_run(&scan, &error)) {
         sweep_searched(sweep, &scan);
         scan_skipped(&scan);

@@ -1,5 +1,6 @@
 /* The half of a walk that judges git directories, and the files that lead git to one. */
 #include "common/confined.h"
+#include "common/fd.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "daemon/workspace/scan/entries.h"
@@ -142,6 +143,13 @@ static bool visit_new_control(struct scan *scan, const struct spot *spot, struct
     return true;
 }
 
+/* The user may link a hook to one of the project's scripts at any time. */
+static bool watch_hooks(struct scan *scan, const struct spot *spot, struct error *error)
+{
+    AUTO_CLOSE int fd = scan->on_directory ? entries_open_dir(spot->dir_fd, spot->name) : -1;
+    return fd < 0 || scan->on_directory(scan->context, fd, spot->path, ZONE_HOOKS, error);
+}
+
 static bool visit_in_git(struct scan *scan, const struct spot *spot, struct error *error)
 {
     if (holds_git_dirs(spot->name) && S_ISLNK(spot->type))
@@ -157,7 +165,8 @@ static bool visit_in_git(struct scan *scan, const struct spot *spot, struct erro
         !rules_expose(scan->rules, spot->path))
         walk_add(scan, FOUND_HIDDEN, spot);
     /* Only in a sweep: until then the guest may be in the middle of it. */
-    if (scan->hidden_at_boot && sequence_runs_commands(spot->dir_fd, spot->name))
+    int64_t since_ns = spot->zone & ZONE_NEW ? 0 : scan->booted_ns;
+    if (scan->hidden_at_boot && sequence_runs_commands(spot->dir_fd, spot->name, since_ns))
         add_unless(scan, false, spot);
 
     if (text_equal(spot->name, "commondir")) {
@@ -175,7 +184,7 @@ static bool visit_in_git(struct scan *scan, const struct spot *spot, struct erro
             return visit_new_control(scan, spot, error);
         walk_add_control(scan, kind, spot);
     }
-    return true;
+    return !text_equal(spot->name, "hooks") || watch_hooks(scan, spot, error);
 }
 
 /* Git takes any directory with a HEAD, objects and refs for a repository. A guest can turn a

@@ -257,6 +257,26 @@ TEST(a_file_that_a_new_link_or_setting_leads_to_is_not_moved_aside)
     assert_found(FOUND_PROTECTED, ".git/hooks .mcp.json servers.json tools");
 }
 
+TEST(a_hooks_script_in_a_hidden_directory_is_not_taken_for_new)
+{
+    make_project("mkdir -p tools/hooks; touch check tools/lint; ln -s ../../check tools/hooks/a; "
+                 "git config core.hooksPath tools/hooks; ln -s ../../tools/lint .git/hooks/b");
+    strlist_add(&layout.excludes, "tools");
+    boot();
+    assert_found(FOUND_PLANTED, "");
+    assert_found(FOUND_PROTECTED, ".git/hooks check tools/hooks tools/lint");
+    for (size_t i = 0; i < scan.findings.count; i++)
+        if (text_after(scan.findings.items[i].path, "tools/"))
+            ck_assert(!finding_needs_cover(&scan.findings, i));
+}
+
+TEST(an_empty_hooks_path_names_no_directory)
+{
+    make_project("git init -q --template= inner; git config -f ../.gitconfig core.hooksPath ''");
+    layout.home = text_copy(unit_dir());
+    assert_found(FOUND_PROTECTED, ".git/hooks");
+}
+
 TEST(a_submodule_is_judged_in_a_directory_that_has_come_to_be_hidden)
 {
     make_project("git commit -qm first --allow-empty; git clone -q . .env.old; "
