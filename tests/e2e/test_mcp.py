@@ -11,6 +11,7 @@ import pytest
 from harness import Network, Server, need_program, processes, wait_until
 from harness.host import CACHE_DIR, cache_lock
 from harness.model import ENDPOINTS
+from profiles import shell_profile
 
 PACKAGE = "@modelcontextprotocol/server-everything"
 VERSION = "2026.8.31"
@@ -29,7 +30,8 @@ def reference():
         if not script.exists():
             subprocess.run([need_program("npm"), "install", "--ignore-scripts", "--no-audit",
                             "--prefix", prefix, f"{PACKAGE}@{VERSION}"], check=True, umask=0o022)
-    return [need_program("node"), str(script)]
+    # Debian 12's Node has no global `crypto` without this.
+    return [need_program("node"), "--experimental-global-webcrypto", str(script)]
 
 
 def define(brig, *servers):
@@ -101,6 +103,14 @@ def test_other_agents_are_configured(brig, model, reference, profile, state):
     listing = brig("run", profile, "--offline", "--mcp", "ref", "--", "mcp", "list",
                    env=model.env(profile))
     assert state in listing.stdout + listing.stderr
+
+
+def test_a_root_profiles_configuration_is_roots(brig):
+    define(brig, {"name": "ref", "command": ["true"], "tools": []})
+    shell_profile(brig, "rooted", guestHome="/root/work", kind="agent", binary="true", mcpFile=True,
+                  mcpEntry="{name}", mcpConfig="{entries}", mcpArgs=["{config}"])
+    box = brig.sandbox("rooted", "--mcp", "ref", "--offline")
+    assert box.sh("cd /run/brig; stat -c %u:%g . brig-mcp mcp-config.json | uniq") == "0:0"
 
 
 def test_the_lists_are_enforced_and_a_change_applies_at_once(box, reference):

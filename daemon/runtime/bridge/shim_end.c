@@ -110,16 +110,18 @@ bool bridge_on_frame(struct shim *shim, const struct frame *frame)
     return true;
 }
 
-static bool put_as_root(int dir_fd, const char *name, const char *text, mode_t mode,
+static bool put_as_root(const struct shim *shim, const char *name, const char *text, mode_t mode,
                         struct error *error)
 {
     AUTO_BUFFER struct buffer contents = {0};
+    int dir_fd = shim->root.own_fd;
+    unsigned root_id = shim->boot.root_id;
 
     buffer_add_text(&contents, text);
     if (!confined_replace(dir_fd, name, &contents, mode, error))
         return false;
-    return (fchownat(dir_fd, name, 0, 0, AT_SYMLINK_NOFOLLOW) == 0 &&
-            fchownat(dir_fd, ".", 0, 0, 0) == 0) ||
+    return (fchownat(dir_fd, name, root_id, root_id, AT_SYMLINK_NOFOLLOW) == 0 &&
+            fchownat(dir_fd, ".", root_id, root_id, 0) == 0) ||
            error_errno(error, "cannot give %s to root", name);
 }
 
@@ -132,8 +134,8 @@ bool bridge_put_config(struct shim *shim, const struct json *request, struct err
         return error_set(error, ERROR_USAGE, "the sandbox has no bridge to configure");
     if (json_equal(config, shim->bridge->config))
         return true;
-    if (!put_as_root(shim->root.own_fd, COMMAND_NAME, COMMAND_TEXT, 0755, error) ||
-        !put_as_root(shim->root.own_fd, BRIDGE_CONFIG_NAME, config->text, 0644, error))
+    if (!put_as_root(shim, COMMAND_NAME, COMMAND_TEXT, 0755, error) ||
+        !put_as_root(shim, BRIDGE_CONFIG_NAME, config->text, 0644, error))
         return false;
     json_free(shim->bridge->config);
     shim->bridge->config = json_copy(config);
