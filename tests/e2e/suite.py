@@ -202,6 +202,18 @@ class RelayedTerminals:
         terminal.expect_exact("got typed in 40 120")
         assert terminal.finish() == 4
 
+    @pytest.mark.parametrize("first", ["", "bg; wait %1;"])
+    def test_a_suspended_command_can_be_killed(self, box, first):
+        mark = box.workspace / f"killed-{len(first)}"
+        script = f'trap "touch {mark.name}; exit" HUP; echo ready-$((1 + 1)); read word'
+        terminal = box.brig.host_terminal("bash", "--norc", "-i")
+        terminal.sendline(f"brig exec {' '.join(box.address)} -- sh -c '{script}'")
+        terminal.expect_exact("ready-2")
+        terminal.sendcontrol("z")
+        terminal.expect_exact("Stopped")
+        terminal.sendline(f"{first} kill %1")
+        wait_until(mark.exists, "the command to be hung up on")
+
     def test_with_no_shell_to_return_to_a_suspended_command_goes_on(self, box):
         terminal = box.terminal("sh", "-c", "trap 'echo resumed' CONT; kill -TSTP $$; exit 5")
         assert (terminal.finish(), terminal.transcript) == (5, "resumed\r\n")

@@ -170,12 +170,32 @@ static void relay_signal(const struct attachment *attachment)
         pass_on(attachment, info.ssi_signo);
 }
 
-/* Stops our whole job, as Ctrl-Z would have, and returns at `fg`; at once if there is no shell. */
+static void interrupt_read(int number)
+{
+    (void)number;
+}
+
+/* Stops our whole job, as Ctrl-Z would have, and returns at `fg`; at once if there is no shell.
+ * Meanwhile a signal such as that of `kill %1` ends us, and so hangs up on the command. The thread
+ * that reads the terminal must not stop us again before that. */
+static void await_foreground(const struct attachment *attachment)
+{
+    struct sigaction usual;
+
+    sigaction(SIGTTIN, &(struct sigaction){.sa_handler = interrupt_read}, &usual);
+    pthread_sigmask(SIG_UNBLOCK, &attachment->signals, NULL);
+    kill(0, SIGTSTP);
+    while (tcdrain(STDIN_FILENO) < 0 && errno == EINTR)
+        continue; /* after `bg`, this stops us again */
+    pthread_sigmask(SIG_BLOCK, &attachment->signals, NULL);
+    sigaction(SIGTTIN, &usual, NULL);
+}
+
 static void suspend(struct attachment *attachment)
 {
     clock_sleep_ms(LAST_WORDS_MS);
     restore_terminal(attachment);
-    kill(0, SIGTSTP);
+    await_foreground(attachment);
     make_raw(attachment);
     pass_on(attachment, SIGWINCH);
     pass_on(attachment, SIGCONT);
