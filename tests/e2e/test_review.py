@@ -3,6 +3,7 @@
 import json
 import os
 import pathlib
+import struct
 
 import pytest
 
@@ -145,6 +146,19 @@ def test_many_files_are_applied_and_discarded_together(project, box):
     box.sh("sed -i s/$/edited/ many/deep/[0-9]*")
     box("discard", "many")
     assert files_of(project.root / "many") == files_of(copy / "many")
+
+
+@pytest.mark.parametrize("place", [".", "shared"])
+def test_a_large_apply_gives_each_file_the_acl_of_its_own_directory(project, box, place):
+    project.sh("mkdir shared")
+    # The owner, user 1, the group, the mask and others.
+    entries = [(1, 7, -1), (2, 7, 1), (4, 5, -1), (16, 7, -1), (32, 5, -1)]
+    os.setxattr(project.root / place, "system.posix_acl_default",
+                struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries))
+    box.sh("mkdir shared; cd shared; touch $(seq 100)")
+    box("apply")
+    has_acl = "system.posix_acl_access" in os.listxattr(project.root / "shared/1")
+    assert has_acl == (place == "shared")
 
 
 def test_work_is_kept_until_it_is_applied_or_discarded(project, box):

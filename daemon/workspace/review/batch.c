@@ -59,7 +59,7 @@ void batch_make(struct batch *batch, const struct session *session, struct chang
 {
     *batch = (struct batch){session, .dir_fd = -1};
     remove_dir(session);
-    if (count < BATCH_FILES_MIN)
+    if (count < BATCH_FILES_MIN || disk_passes_acl_on(session->host_fd))
         return;
 
     /* After a failure each file is copied by itself, which also tells the user what is wrong. */
@@ -82,11 +82,11 @@ void batch_clear(struct batch *batch)
 bool batch_take(struct batch *batch, size_t index, int dir_fd, const char *name,
                 struct content *content)
 {
-    /* A file must be made in a setgid directory to get its group. */
+    /* A file must be made in a directory to get its group or its access list. */
     struct stat dir;
     AUTO_FREE char *number = text_printf("%zu", index);
     if (!batch->contents || fstat(dir_fd, &dir) < 0 || (dir.st_mode & S_ISGID) ||
-        renameat(batch->dir_fd, number, dir_fd, name) < 0)
+        disk_passes_acl_on(dir_fd) || renameat(batch->dir_fd, number, dir_fd, name) < 0)
         return false;
     *content = batch->contents[index];
     return true;
