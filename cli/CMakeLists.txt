@@ -1,8 +1,11 @@
 file(GLOB verbs CONFIGURE_DEPENDS verbs/*.c)
-add_executable(brig
-    arguments.c client.c flags.c input.c launch.c main.c output.c prompt.c reporter.c table.c
-    verb.c ${verbs})
-target_link_libraries(brig PRIVATE brig_proto)
+add_library(brig_cli STATIC
+    arguments.c client.c flags.c input.c launch.c output.c prompt.c reporter.c table.c verb.c
+    ${verbs})
+target_link_libraries(brig_cli PUBLIC brig_proto)
+
+add_executable(brig main.c)
+target_link_libraries(brig PRIVATE brig_cli)
 install(TARGETS brig)
 
 # Installs what brig prints for the given arguments as share/<path>.
