@@ -161,8 +161,7 @@ static struct json *ask(struct invocation *invocation, const char *program,
         if (attempt == ATTEMPTS_MAX || (!is_outdated && !is_lost))
             return STEAL(reply);
         if (is_outdated) {
-            /* On this connection, so that it cannot reach a successor that another client started.
-             */
+            /* On this connection, lest it reach a successor that another client started. */
             AUTO_JSON struct json *shutdown = new_shutdown();
             json_free(exchange(invocation, fd, shutdown, error));
         }

@@ -53,7 +53,7 @@ static bool run_completion(struct invocation *invocation, struct error *error)
     return error_set(error, ERROR_USAGE, "there is completion for bash, zsh and fish");
 }
 
-/* Adds one member of each entry of a list that the daemon gives. */
+/* Adds the names and aliases in a list that the daemon gives; with `agent`, only that profile's. */
 static void add_from_daemon(struct invocation *invocation, const char *op, const char *list,
                             const char *agent, struct strlist *candidates)
 {

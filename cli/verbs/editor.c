@@ -48,7 +48,8 @@ static bool open_editor(struct invocation *invocation, const char *flag, const c
     env_add_own(&env);
     AUTO_FREE char *program = path_find_program(invocation->verb->name, NULL, &env, error);
     if (!program)
-        return false;
+        return error_set(error, error->code, "%s; install the editor, and put that on your PATH",
+                         error->message);
     json_set_bool(invocation->request, "include", true);
     AUTO_JSON struct json *reply = client_call(invocation, invocation->request, error);
     if (!reply)

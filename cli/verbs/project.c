@@ -28,7 +28,7 @@ static void show_entries(FILE *stream, const char *file, const struct json *entr
 }
 
 /* What is trusted is named by its digest, so it is the text that was shown. */
-static bool run_trust(struct invocation *invocation, struct error *error)
+static bool prepare_trust(struct invocation *invocation, struct error *error)
 {
     AUTO_JSON struct json *request = json_copy(invocation->request);
     json_set_string(request, "op", "project.show");
@@ -43,12 +43,13 @@ static bool run_trust(struct invocation *invocation, struct error *error)
         return error_set(error, ERROR_REFUSED, "%s is not trusted", file);
 
     json_set_string(invocation->request, "digest", json_get_string(shown, "digest"));
-    AUTO_JSON struct json *reply = client_call(invocation, invocation->request, error);
-    if (reply && invocation->json)
-        output_json(reply);
-    else if (reply)
-        output_print(stdout, STYLE_PLAIN, "trusted, until the file changes\n");
-    return reply != NULL;
+    return true;
+}
+
+static void show_trusted(struct invocation *invocation, const struct json *reply)
+{
+    (void)invocation, (void)reply;
+    output_print(stdout, STYLE_PLAIN, "trusted, until the file changes\n");
 }
 
 static void show_projects(struct invocation *invocation, const struct json *reply)
@@ -85,7 +86,7 @@ const struct verb project_verbs[] = {
     {"init", "make this directory a project, by writing a .brig.yaml", VERB_REPORTS, dir_params,
      NULL, "project.init", .show = show_init},
     {"trust", "let a project's .brig.yaml widen its sandboxes", VERB_REPORTS | VERB_CONFIRMS,
-     dir_params, NULL, "project.trust", .run = run_trust},
+     dir_params, NULL, "project.trust", prepare_trust, show_trusted},
     {"projects", "list the projects", VERB_REPORTS, NULL, NULL, "project.ls",
      .show = show_projects},
     {"projects ls", "list the projects", VERB_REPORTS | VERB_UNLISTED, NULL, NULL, "project.ls",

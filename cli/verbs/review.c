@@ -186,8 +186,7 @@ bool review_offer(struct invocation *invocation, struct error *error)
     struct choices choices = {client_new_request(invocation, "review.apply"),
                               client_new_request(invocation, "review.discard"),
                               prompt_is_possible() ? '\0' : 'q'};
-    /* Keys that were meant for the agent, or replies that it had the terminal send, are no answer.
-     */
+    /* Keys meant for the agent, or replies that it had the terminal send, are no answer. */
     tcflush(STDIN_FILENO, TCIFLUSH);
     choose_files(&choices, diff);
     bool wants_commits = choose_commits(&choices, commits);

@@ -101,7 +101,7 @@ static const char *describe_pins(const struct json *reply)
 
 static void show_plan(struct invocation *invocation, const struct json *reply)
 {
-    struct table table = {0};
+    CLEANUP(table_clear) struct table table = {0};
     TABLE_ROW(&table, "RUNBOOK", json_get_string(invocation->request, "file"));
     TABLE_ROW(&table, "SANDBOX", json_get_string(reply, "sandbox"));
     TABLE_ROW(&table, "DIRECTORY", json_get_string(reply, "dir"));
@@ -109,7 +109,6 @@ static void show_plan(struct invocation *invocation, const struct json *reply)
               json_get_bool(reply, "restricted") ? "within allowed_commands" : "unrestricted");
     TABLE_ROW(&table, "PINS", describe_pins(reply));
     table_print_labelled(&table, stdout);
-    table_clear(&table);
     output_print(stdout, STYLE_PLAIN, "\n");
 
     const struct json *steps = json_get(reply, "steps");
@@ -158,7 +157,7 @@ static void show_pins(struct invocation *invocation, const struct json *reply)
 {
     (void)invocation;
     const struct json *programs = json_get(reply, "programs");
-    struct table table = {0};
+    CLEANUP(table_clear) struct table table = {0};
     TABLE_ROW(&table, "PROGRAM", "PATH", "SHA-256");
     for (size_t i = 0; i < json_count(programs); i++) {
         const struct json *program = programs->items[i];
@@ -166,7 +165,6 @@ static void show_pins(struct invocation *invocation, const struct json *reply)
         TABLE_ROW(&table, program->key, sum ? json_get_string(program, "path") : "built in", sum);
     }
     table_print(&table, stdout);
-    table_clear(&table);
 
     const struct json *versions = json_get(reply, "versions");
     for (size_t i = 0; i < json_count(versions); i++) {
@@ -193,17 +191,13 @@ static const struct flag pin_flags[] = {
     {0},
 };
 
-enum {
-    TRAITS = VERB_ADDRESSES | VERB_CONFIGURES
-};
-
 const struct verb runbook_verbs[] = {
-    {"runbook plan", "show a runbook's commands and run none", TRAITS | VERB_REPORTS, params, NULL,
-     "runbook.plan", attach_file, show_plan},
-    {"runbook run", "run a runbook's steps in the sandbox", TRAITS | VERB_CONFIRMS, params,
+    {"runbook plan", "show a runbook's commands and run none", VERB_CONFIGURES | VERB_REPORTS,
+     params, NULL, "runbook.plan", attach_file, show_plan},
+    {"runbook run", "run a runbook's steps in the sandbox", VERB_CONFIGURES | VERB_CONFIRMS, params,
      run_flags, "runbook.run", prepare_run, show_run},
     {"runbook pin", "record the programs that a runbook runs",
-     TRAITS | VERB_REPORTS | VERB_CONFIRMS, params, pin_flags, "runbook.pin", attach_file,
+     VERB_CONFIGURES | VERB_REPORTS | VERB_CONFIRMS, params, pin_flags, "runbook.pin", attach_file,
      show_pins},
     {0},
 };
