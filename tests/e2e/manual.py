@@ -33,6 +33,8 @@ PROFILE_BASICS = {"name": "example", "binary": "true", "build": "debian", "mem":
                   "secrets": [{"name": "gh-token", "required": False}]}
 PROFILE_FIELDS = json.loads((REPOSITORY / "proto/profile.schema.json").read_text())["properties"]
 
+COMMAND = r"(?:(?:\\|&&|\|)\n|.)+"
+
 # These run until Ctrl-C.
 ENDLESS = re.compile(r"--follow|--watch")
 # These would change the image store that all the tests share.
@@ -54,10 +56,10 @@ class Example:
 def examples(page):
     for language, text in re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.M | re.S):
         if language == "sh":
-            for command in re.findall(r"^[^#\n](?:\\\n|.)*", text, re.M):
+            for command in re.findall(rf"^(?!#){COMMAND}", text, re.M):
                 yield Example("sh", command)
         elif language == "console":
-            for command, output in re.findall(r"^\$ ((?:\\\n|.)*)\n((?:(?!\$ ).*\n)*)", text, re.M):
+            for command, output in re.findall(rf"^\$ ({COMMAND})\n((?:(?!\$ ).*\n)*)", text, re.M):
                 yield Example("sh", command, output)
         else:
             yield Example(language, text)
@@ -153,11 +155,10 @@ class Reader:
             assert terminal.finish() == 128 + signal.SIGINT, terminal.transcript
             return
 
-        # The input is the agent's prompt, or a secret's value.
+        # The input is the agent's prompt, or a secret's value. -e alone would forgive `false && x`.
         state = self.brig.scratch / "shell"
-        output = self.brig.host("bash", "-eo", "pipefail", "-c",
-                                f"exec 2>&1\n{command}\nenv -0 > {shlex.quote(str(state))}",
-                                input=PROMPT, **how).stdout
+        script = f"exec 2>&1\n{command}\ntest $? = 0\nenv -0 > {shlex.quote(str(state))}"
+        output = self.brig.host("bash", "-eo", "pipefail", "-c", script, input=PROMPT, **how).stdout
         self._shell = dict(entry.split("=", 1) for entry in state.read_text().split("\0")[:-1])
         if example.output:
             output = output.replace(str(self.brig.home), "/home/me")

@@ -7,11 +7,11 @@ import re
 import pytest
 
 from engines import SMALL_IMAGE, Docker, Podman
-from harness import deadline, need_program, wait_until
+from harness import deadline, wait_until
 from harness.brig import BUILD_VARIABLES, IMAGE_BUILD_SECONDS
 from harness.host import cache_lock
 from harness.model import KEY
-from images import Image, Registry, busybox, entry
+from images import Image, Registry, busybox, cosign, entry, sign
 from manual import AGENTS_WORK, PAGES, Provider, Reader, examples
 
 # By a part of the command.
@@ -68,11 +68,8 @@ def images(reader, provider):
     with Registry(provider.host) as registry:
         image = Image(busybox(entry("bin/claude", "#!/bin/sh\n", mode=0o755)))
         registry.push("team/claude:stable", image)
-        for args in (["generate-key-pair", "--output-key-prefix=team"],
-                     ["sign", "--key=team.key", "--use-signing-config=false", "--tlog-upload=false",
-                      "--new-bundle-format=false", "--allow-http-registry",
-                      f"{registry.host}/team/claude@{image.digest}"]):
-            brig.host(need_program("cosign"), *args, env={"COSIGN_PASSWORD": ""})
+        cosign(brig, "generate-key-pair", "--output-key-prefix=team")
+        sign(brig, "team.key", f"{registry.host}/team/claude@{image.digest}")
         reader.words[r"example\.com/"] = f"{registry.host}/"
         yield
 
@@ -125,7 +122,17 @@ def receipts(reader):
     reader.before = {"old.key": replace_key, '"seq"': stop}
 
 
-SCENES = {"readme", "bridges", "images", "network", "projects", "protocol", "receipts"}
+@pytest.fixture
+def secrets(reader):
+    reader.stand_in("gh", f"echo {KEY}")
+    reader.stand_in("op", f"echo {KEY}")
+    reader.project.write({"id_ed25519": KEY})
+    reader.brig.env["ANTHROPIC_API_KEY"] = KEY
+    reader.before = {"secret save": lambda: reader.brig("create", "claude"),
+                     "--from-command": lambda: reader.brig("secret", "delete", "gh-token", "-y")}
+
+
+SCENES = {"readme", "bridges", "images", "network", "projects", "protocol", "receipts", "secrets"}
 # These have a test of their own, on another host.
 ELSEWHERE = {"containers", "runtimes"}
 
@@ -182,6 +189,17 @@ def test_the_examples_of_containers_work(make_brig, provider):
 def test_nothing_is_left_out_for_an_example_that_has_gone():
     texts = [example.text for page in PAGES for example in examples(page)]
     assert [part for part in NOT_RUN if not any(part in text for text in texts)] == []
+
+
+def test_every_flag_that_the_prose_gives_a_command_is_real(module_brig):
+    spans = {span for page in PAGES if page.name not in ("reference.md", "CHANGELOG.md")
+             for span in re.findall(r"`brig ([a-z][^`\n]*)`", page.read_text())}
+    assert len(spans) > 50
+    for span in spans:
+        own = span.partition(" -- ")[0]
+        usage = module_brig("help", "--", *re.match(r"[a-z-]+(?: [a-z]+)?", own)[0].split()).stdout
+        flags = re.findall(r"(?<!\w)--[a-z-]+", own)
+        assert [flag for flag in flags if flag not in usage + "--help"] == [], span
 
 
 def anchors(page):
