@@ -121,6 +121,7 @@ class Reader:
         self._shell = {"PWD": self.project.root}
         brig.env["BRIG_SECRET_STORE"] = "file"
         brig.env["PATH"] = f"{brig.mkdir('bin')}:{brig.env['PATH']}"
+        self.stand_in("sudo", "echo 'an example may not change the host of the tests'; exit 1")
 
     def log_in(self, provider):
         self.brig.prepare("claude-code")
@@ -129,7 +130,7 @@ class Reader:
         self.brig("secret", "import", "claude")
 
     def stand_in(self, program, script):
-        """For a program of someone else's that needs an account or the internet."""
+        """For a program of someone else's that a test cannot use."""
         self.brig.write(f"bin/{program}", f"#!/bin/sh\n{script}\n", 0o755)
 
     def add_profile(self, **fields):

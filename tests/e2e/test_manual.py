@@ -20,6 +20,9 @@ NOT_RUN = {
     ".ci/run": "it runs this suite",
     "./bootstrap bench": "it needs a quiet machine",
     "-max_total_time=600": "it takes ten minutes; `.ci/run fuzzers` is the same, but short",
+    "systemctl --user": "it needs a user's own systemd",
+    "/etc/apparmor.d/brig": "it changes the host's security policy",
+    "cosign verify-blob": "it needs a published release, and Sigstore",
 }
 # Blocks in these languages are neither commands nor files.
 NOT_EXAMPLES = ["", "text", "python"]
@@ -189,6 +192,15 @@ def test_the_examples_of_containers_work(make_brig, provider):
 def test_nothing_is_left_out_for_an_example_that_has_gone():
     texts = [example.text for page in PAGES for example in examples(page)]
     assert [part for part in NOT_RUN if not any(part in text for text in texts)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_example_escapes_in_another_kind_of_block(page):
+    prose = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+    indented = re.findall(r"\n\n((?: {4}.*\n)+)", prose)
+    unrun = [example.text for example in examples(page) if example.language in NOT_EXAMPLES]
+    command = re.compile(r"^ *(\$ )?(sudo|brig|\./bootstrap) [a-z-]+\s", re.M)
+    assert list(filter(command.search, indented + unrun)) == [], "fence these as sh or console"
 
 
 def test_every_flag_that_the_prose_gives_a_command_is_real(module_brig):
