@@ -147,6 +147,10 @@ bool ssh_write_entry(const struct target *target, struct buffer *entry, struct e
 bool ssh_include_entries(const struct call *call, struct error *error)
 {
     AUTO_FREE char *any_sandbox = inventory_dir(call->services->inventory, "*");
+    /* Newer versions of ssh expand % here and older ones do not, but all of them take a pattern. */
+    for (char *percent = any_sandbox; (percent = strchr(percent, '%'));)
+        *percent = '?';
+
     AUTO_BUFFER struct buffer config = {0};
     buffer_add_text(&config, "Include \"");
     if (!add_escaped(&config, any_sandbox, "\"\\", false, error))
