@@ -16,6 +16,7 @@ static const struct dialect podman = {
                                "CONTAINER_SSHKEY", "CONTAINERS_CONF", "CONTAINERS_CONF_OVERRIDE",
                                "CONTAINERS_STORAGE_CONF", "CONTAINERS_REGISTRIES_CONF",
                                "STORAGE_DRIVER", "STORAGE_OPTS"),
+            .own_variables = WORDS("PODMAN_IGNORE_CGROUPSV1_WARNING=1"),
             .workdir_flag = "--workdir",
             .input_flag = "--interactive",
             .detach_flag = "--detach-keys=",
