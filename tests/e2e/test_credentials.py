@@ -2,7 +2,6 @@
 
 import os
 import secrets
-from pathlib import Path
 
 import pytest
 
@@ -181,10 +180,12 @@ def test_a_warm_command_asks_no_keyring_and_spawns_nothing(box, keyring, store):
     assert faults_of_reaped_children() == before
 
 
-def files_holding(root, markers):
-    paths = [Path(directory, name) for directory, _, names in os.walk(root) for name in names]
-    return [path for path in paths if path.is_file() and not path.is_symlink()
-            and any(marker.encode() in path.read_bytes() for marker in markers)]
+def files_holding(brig, markers):
+    """Some of the files belong to the user's subuids."""
+    found = brig.host(brig.installation.helper("brig-unshare"), "grep", "--recursive", "-lF",
+                      "\n".join(markers), brig.scratch, status=None)
+    assert found.returncode in (0, 1) and not found.stderr, found.stderr
+    return found.stdout.splitlines()
 
 
 def test_no_value_reaches_a_file_an_argv_or_a_message(keyring, store):
@@ -197,13 +198,15 @@ def test_no_value_reaches_a_file_an_argv_or_a_message(keyring, store):
     assert command.stdout.readline().decode().split() == [token, login, plain]
 
     seen = [processes.read(pid, "cmdline") for pid in os.listdir("/proc") if pid.isdigit()]
-    assert files_holding(brig.scratch, markers) == []
+    assert files_holding(brig, markers) == []
     seen.append(command.communicate(b"\n")[1].decode())
     for result in (box("info"), box("info", "--json"), box("stop"), box("log"), brig("ls"),
                    brig("secret", "ls", "--json")):
         seen += [result.stdout, result.stderr]
     assert [text for text in seen if any(marker in text for marker in markers)] == []
-    assert files_holding(brig.scratch, markers) == []
+    assert files_holding(brig, markers) == []
+    planted = brig.write("planted", plain)
+    assert files_holding(brig, markers) == [str(planted)]
 
 
 def test_a_login_left_in_the_workspace_is_reported(box):
