@@ -3,6 +3,7 @@
 #include "common/child.h"
 #include "common/digest.h"
 #include "common/env.h"
+#include "common/fd.h"
 #include "common/file.h"
 #include "common/json.h"
 #include "common/path.h"
@@ -12,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #define CACHE_NAME "host-setup.json"
@@ -332,6 +334,13 @@ void host_setup_load(struct host_setup *setup, const char *cache_dir, const stru
     *setup = (struct host_setup){.ca_bundle = host_setup_ca_bundle(env)};
     AUTO_FREE char *path = path_join(cache_dir, CACHE_NAME);
     struct digest key = fingerprint(env);
+    if (read_cache(setup, path, key.hex))
+        return;
+
+    /* npm is slow to start, so of many boots that begin together only one asks it. */
+    AUTO_ERROR struct error only_slower = {0};
+    AUTO_FREE char *lock_path = text_printf("%s.lock", path);
+    AUTO_CLOSE int lock = file_lock(lock_path, LOCK_EX, &only_slower);
     if (read_cache(setup, path, key.hex))
         return;
     bool knows_apt = learn_from_apt(setup, env);

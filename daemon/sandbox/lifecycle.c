@@ -11,6 +11,7 @@
 #include "daemon/sandbox/envelope.h"
 #include "daemon/sandbox/inventory.h"
 #include "daemon/sandbox/naming.h"
+#include "daemon/sandbox/pacer.h"
 #include "daemon/server/events.h"
 #include "daemon/workspace/git_env.h"
 #include "daemon/workspace/seed.h"
@@ -158,7 +159,9 @@ static bool boot(struct target *target, const struct json *planned, bool is_runn
 {
     AUTO_RECORD const struct record *previous = record_retain(target->record);
     AUTO_IMAGE struct image image = {0};
+    uint64_t ticket = pacer_enter(target->call->services->pacer);
     bool started = start(target, planned, is_running, &image, error);
+    pacer_leave(target->call->services->pacer, ticket);
     if (started || error->code != ERROR_CONFIRM)
         audit_record_boot(target, image.reference ? &image : NULL, started ? NULL : error);
     if (started)

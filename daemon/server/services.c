@@ -5,15 +5,23 @@
 #include "daemon/image/image.h"
 #include "daemon/profile/catalog.h"
 #include "daemon/sandbox/inventory.h"
+#include "daemon/sandbox/pacer.h"
 #include "daemon/sandbox/settings_files.h"
 #include "daemon/secret/credentials.h"
 #include "daemon/workspace/git_env.h"
 #include "daemon/workspace/project.h"
 #include "daemon/workspace/seed.h"
 
+#include <uv.h>
+
+enum {
+    BOOT_HOLD_MS = 40 /* about two boots of a container */
+};
+
 bool services_start(struct services *services, struct error *error)
 {
     const char *state_dir = services->locations.state_dir;
+    services->pacer = pacer_new(uv_available_parallelism(), BOOT_HOLD_MS);
     services->settings_files = settings_files_new();
     services->catalog = catalog_new();
     services->secrets = secrets_new();
@@ -38,5 +46,6 @@ void services_clear(struct services *services)
     secrets_free(services->secrets);
     catalog_free(services->catalog);
     settings_files_free(services->settings_files);
+    pacer_free(services->pacer);
     locations_clear(&services->locations);
 }

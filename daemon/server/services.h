@@ -7,6 +7,7 @@ struct services {
     struct locations locations;
     struct events *events;
     struct inventory *inventory;
+    struct pacer *pacer;
     struct settings_files *settings_files;
     struct catalog *catalog; /* profiles */
     struct secrets *secrets;

@@ -11,8 +11,10 @@ from measure import command, medians
 MIB = 2**20
 MANY = 100
 BOOTING = 10
-BOOT_ROUNDS = 5
+BOOT_ROUNDS = 15
 STATUS_PAUSE_SECONDS = 0.001
+# What follows a boot, such as its receipts, would make the idle time look longer.
+SETTLE_SECONDS = 0.3
 
 
 @pytest.mark.deadline(600)
@@ -46,6 +48,7 @@ def row_status_latency(brig, table):
         while any(client.poll() is None for client in clients):
             busy.append(latency())
         assert not any(client.returncode for client in clients)
+        time.sleep(SETTLE_SECONDS)
         idle += [latency() for _ in range(200)]
 
     busy_p99, idle_p99 = (statistics.quantiles(samples, n=100, method="inclusive")[-1]
