@@ -4,7 +4,7 @@ image: docker.io/library/debian:trixie-slim # where the host has no mmdebstrap
 packages: [
   ca-certificates, curl, file, gcc, gh, git, jq, less, libc6-dev, make, nano, nodejs,
   openssh-client, openssh-server, patch, procps, python-is-python3, python3, python3-venv, ripgrep,
-  sudo, unzip, xz-utils,
+  sudo, unzip, vim-tiny, xz-utils,
 ]
 # Debian's npm is 350 packages, which would double the time that this takes.
 run: |

@@ -132,6 +132,7 @@ class TestGuest:
         assert polite.stdout.readline() and deaf.stdout.readline()
         box("stop")
         assert (polite.wait(), deaf.wait()) == (3, 125)
+        assert b"the sandbox was stopped" in polite.stderr.read()
         assert (box.workspace / "saved").exists()
 
     def test_rm_copes_with_any_depth(self, box):

@@ -38,6 +38,7 @@ struct attachment {
     struct relay relays[STANDARD_COUNT];
     struct frame_reader reader;
     int status;
+    bool was_stopped;
 };
 
 static bool send_frame(const struct attachment *attachment, enum frame_type type,
@@ -216,6 +217,8 @@ static bool receive(struct attachment *attachment, struct error *error)
             browser_open(text);
         if (frame.type == FRAME_SUSPENDED && attachment->terminal)
             suspend(attachment);
+        if (frame.type == FRAME_STOPPED)
+            attachment->was_stopped = true;
         if (frame.type == FRAME_EXITED)
             frame_get(&frame, &attachment->status, sizeof attachment->status);
     }
@@ -255,6 +258,8 @@ int main(int argc, char **argv)
     restore_terminal(&attachment);
     if (error.code != ERROR_NONE)
         fprintf(stderr, "brig: %s\n", text_printable(error.message));
+    else if (attachment.was_stopped)
+        fputs("brig: the sandbox was stopped while the command was running\n", stderr);
 
     /* The thread that reads the input may still be using this frame. */
     _exit(attachment.status);

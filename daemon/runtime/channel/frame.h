@@ -46,6 +46,7 @@ enum frame_type {
 
     /* From the shim to brig-attach. */
     FRAME_REFUSED, /* text: why the command cannot start */
+    FRAME_STOPPED, /* the command has ended because the sandbox is being stopped */
 
     /* Either way; see bridge/link.h. */
     FRAME_BRIDGE,

@@ -202,6 +202,8 @@ bool clients_on_exit(struct shim *shim, const struct frame *frame)
         return false;
     if (client) {
         end_command(client, status);
+        if (shim->stopping)
+            tell(client, FRAME_STOPPED, NULL, 0);
         tell(client, FRAME_EXITED, &status, sizeof status);
     }
     return true;
