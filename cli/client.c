@@ -23,7 +23,7 @@ enum {
     ATTEMPTS_MAX = 4
 };
 
-/* Ops that may be sent again when the daemon went away without an answer. */
+/* Ops that may be sent again even if the daemon that went away had begun them. */
 static const char *const repeatable_ops[] = {"ensure", "info", "status", "stop"};
 
 struct client {
@@ -31,6 +31,7 @@ struct client {
     char *cwd; /* NULL when it has been deleted */
     struct locations locations;
     struct reporter reporter;
+    bool went_unread; /* the last request reached a daemon that ended without reading it */
 };
 
 void client_init(struct invocation *invocation)
@@ -94,7 +95,7 @@ static struct json *exchange(struct invocation *invocation, int fd, const struct
 {
     /* If sending fails, the daemon has closed, and may have said why. */
     AUTO_ERROR struct error unsent = {0};
-    line_send(fd, request, &unsent);
+    bool was_sent = line_send(fd, request, &unsent);
 
     CLEANUP(line_reader_clear) struct line_reader reader = {.limit = REPLY_LENGTH_MAX};
     struct json *line;
@@ -107,6 +108,7 @@ static struct json *exchange(struct invocation *invocation, int fd, const struct
         }
     }
     reporter_pause(&invocation->client->reporter);
+    invocation->client->went_unread = !was_sent || reader.was_reset;
     if (!line && error->code == ERROR_UNAVAILABLE)
         error_set(error, ERROR_UNAVAILABLE, "brigd ended before it answered; see %s/brigd.log",
                   invocation->client->locations.state_dir);
@@ -157,7 +159,8 @@ static struct json *ask(struct invocation *invocation, const char *program,
             return NULL;
         AUTO_JSON struct json *reply = exchange(invocation, fd, request, error);
         bool is_outdated = json_get(reply, "daemonBuild") != NULL;
-        bool is_lost = !reply && error->code == ERROR_UNAVAILABLE && is_repeatable(request);
+        bool is_lost = !reply && error->code == ERROR_UNAVAILABLE &&
+                       (client->went_unread || is_repeatable(request));
         if (attempt == ATTEMPTS_MAX || (!is_outdated && !is_lost))
             return STEAL(reply);
         if (is_outdated) {

@@ -72,7 +72,8 @@ static bool read_more(struct line_reader *reader, int fd, int64_t deadline_ms, s
     if (!fd_wait(fd, POLLIN, deadline_ms, error))
         return false;
     ssize_t got = read(fd, buffer_reserve(&reader->pending, READ_SIZE), READ_SIZE);
-    if (got == 0 || (got < 0 && errno == ECONNRESET))
+    reader->was_reset = got < 0 && errno == ECONNRESET;
+    if (got == 0 || reader->was_reset)
         return error_set(error, ERROR_UNAVAILABLE, "the connection closed before the answer came");
     if (got < 0)
         return errno == EINTR || errno == EAGAIN || error_errno(error, "cannot read the answer");

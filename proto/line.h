@@ -12,6 +12,7 @@ struct line_reader {
     size_t start;    /* of the next line in `pending` */
     size_t searched; /* no newline lies between `start` and here */
     bool skipping;   /* the rest of a line that was too long */
+    bool was_reset;  /* the peer closed before it had read all that it was sent */
 };
 
 enum line_status {

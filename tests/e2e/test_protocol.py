@@ -5,6 +5,7 @@ import json
 import os
 import resource
 import shutil
+import signal
 import socket
 import stat
 from pathlib import Path
@@ -12,7 +13,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from harness import wait_until
+from harness import processes, wait_until
 
 MIB = 1024 * 1024
 SCHEMA = Path(__file__).parents[2] / "proto" / "brigd.schema.json"
@@ -193,6 +194,16 @@ def test_another_home_cannot_act_on_this_ones_daemon(brig):
     for verb in "reset", "daemon stop":
         result = brig(*verb.split(), env={**env, "HOME": brig.mkdir("other")}, status=1)
         assert "BRIG_STATE_DIR" in result.stderr
+
+
+def test_a_request_that_a_dying_daemon_never_read_goes_to_the_next(brig):
+    daemon = brig.daemon_pid()
+    processes.send_signal([daemon], signal.SIGSTOP)
+    client = brig.spawn("profile", "export", "debian", "mine")
+    wait_until(lambda: processes.name(client.pid) == "brig" and
+               "State:\tS" in processes.read(client.pid, "status"), "the client to wait for its answer")
+    processes.send_signal([daemon], signal.SIGKILL)
+    assert client.wait() == 0 and "mine" in brig("profiles").stdout
 
 
 def test_a_daemon_whose_state_was_deleted_is_replaced(make_brig):
