@@ -7,6 +7,7 @@ import os
 import socket
 import subprocess
 import tempfile
+import sys
 import threading
 
 from .host import PATH, need_program, need_root
@@ -95,6 +96,11 @@ class Server(http.server.ThreadingHTTPServer):
     def server_bind(self):
         # HTTPServer's own would look its address up in DNS.
         super(http.server.HTTPServer, self).server_bind()
+
+    def handle_error(self, request, client_address):
+        """A client that is ended in mid-connection is no news."""
+        if not isinstance(sys.exc_info()[1], ConnectionError):
+            super().handle_error(request, client_address)
 
     def __exit__(self, *_):
         self.shutdown()
