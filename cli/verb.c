@@ -25,9 +25,9 @@
 
 /* In the order of help. */
 static const struct verb *const tables[] = {
-    sandbox_verbs, review_verbs,    project_verbs, net_verbs,     profile_verbs,    secret_verbs,
-    image_verbs,   audit_verbs,     runbook_verbs, approve_verbs, reference_verbs,  editor_verbs,
-    config_verbs,  telemetry_verbs, daemon_verbs,  doctor_verbs,  completion_verbs, help_verbs,
+    sandbox_verbs, review_verbs,    project_verbs, net_verbs,     profile_verbs,    config_verbs,
+    secret_verbs,  image_verbs,     audit_verbs,   runbook_verbs, approve_verbs,    reference_verbs,
+    editor_verbs,  telemetry_verbs, daemon_verbs,  doctor_verbs,  completion_verbs, help_verbs,
 };
 
 /* Words that people try, and the verb that does what they want. */
