@@ -86,6 +86,6 @@ def row_verbs(make_brig, verb_table, monkeypatch, heading, others, size):
         brig("reset", "--force")
         time_endings(brig, columns, others or 1)
         reference = (REPOSITORY / "docs/reference.md").read_text()
-        verbs = re.findall(r"^\| `brig ([a-z -]*[a-z])", reference, re.M)
+        verbs = re.findall(r"^\| `brig ([a-z -]*[a-z])(?=[ `])", reference, re.M)
         assert set(verbs) - set(columns[0]) == NOT_TIMED
     verb_table.add(heading, *columns)

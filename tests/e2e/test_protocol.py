@@ -200,8 +200,8 @@ def test_a_request_that_a_dying_daemon_never_read_goes_to_the_next(brig):
     daemon = brig.daemon_pid()
     processes.send_signal([daemon], signal.SIGSTOP)
     client = brig.spawn("profile", "export", "debian", "mine")
-    wait_until(lambda: processes.name(client.pid) == "brig" and
-               "State:\tS" in processes.read(client.pid, "status"), "the client to wait for its answer")
+    wait_until(lambda: processes.read(client.pid, "stat").split()[1:3] == ["(brig)", "S"],
+               "the client to wait for its answer")
     processes.send_signal([daemon], signal.SIGKILL)
     assert client.wait() == 0 and "mine" in brig("profiles").stdout
 
