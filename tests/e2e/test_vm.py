@@ -46,6 +46,10 @@ def test_qemu_is_confined(box):
     assert not {"home", "root", "tmp", "run", "proc"} & set(os.listdir(f"/proc/{qemu}/root"))
 
 
+def test_the_initrd_cannot_run_into_the_firmwares_page(box):
+    assert os.stat(f"/proc/{process_of(box.brig)}/root/initrd").st_size % 4096 == 0
+
+
 def test_memory_that_the_guest_does_not_use_stays_with_the_host(box):
     def taken():
         return int(status_of(process_of(box.brig), "RssShmem")[0]) * 1024

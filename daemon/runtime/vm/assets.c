@@ -12,6 +12,7 @@
 #define MEMBER_MAX (64 * MIB)
 
 enum {
+    PAGE_BYTES = 4096,
     CPIO_ALIGNMENT = 4,
     CONSOLE_MAJOR = 5,
     CONSOLE_MINOR = 1,
@@ -81,6 +82,16 @@ static bool write_modules(int fd, const char *dir, const char *group, struct err
     return true;
 }
 
+/* QEMU starts the initrd on the highest page from which it ends below the last byte of memory. So
+ * unless it is whole pages, it runs into the last one, where SeaBIOS keeps the ACPI tables. */
+static bool pad_to_pages(int fd, struct error *error)
+{
+    off_t size = lseek(fd, 0, SEEK_CUR);
+
+    return (size >= 0 && ftruncate(fd, (size + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES) == 0) ||
+           error_errno(error, "cannot finish the initrd");
+}
+
 bool assets_write_initrd(const char *dir, const char *program, bool docker, int fd,
                          struct error *error)
 {
@@ -89,5 +100,5 @@ bool assets_write_initrd(const char *dir, const char *program, bool docker, int 
            write_member(fd, "dev/console", S_IFCHR | 0600, NULL, error) &&
            write_modules(fd, dir, GUEST_MODULE_DIR, error) &&
            (!docker || write_modules(fd, dir, GUEST_DOCKER_MODULE_DIR, error)) &&
-           write_member(fd, "TRAILER!!!", 0, NULL, error);
+           write_member(fd, "TRAILER!!!", 0, NULL, error) && pad_to_pages(fd, error);
 }
