@@ -1,5 +1,6 @@
 /* The control socket's input, in reads of any size: lines, JSON and a request's members. */
 /* Libraries: brig_proto */
+/* Sources: common/json_parse.c common/json_write.c proto/field.c proto/line.c proto/request.c */
 #include "proto/line.h"
 #include "proto/request.h"
 #include "tests/fuzz/fuzz.h"
