@@ -1,7 +1,6 @@
 #include "cli/verb.h"
 
 #include "cli/verbs/approve.h"
-#include "cli/verbs/audit.h"
 #include "cli/verbs/completion.h"
 #include "cli/verbs/config.h"
 #include "cli/verbs/daemon.h"
@@ -12,6 +11,7 @@
 #include "cli/verbs/net.h"
 #include "cli/verbs/profile.h"
 #include "cli/verbs/project.h"
+#include "cli/verbs/receipts.h"
 #include "cli/verbs/reference.h"
 #include "cli/verbs/review.h"
 #include "cli/verbs/runbook.h"
@@ -25,9 +25,10 @@
 
 /* In the order of help. */
 static const struct verb *const tables[] = {
-    sandbox_verbs, review_verbs,    project_verbs, net_verbs,     profile_verbs,    config_verbs,
-    secret_verbs,  image_verbs,     audit_verbs,   runbook_verbs, approve_verbs,    reference_verbs,
-    editor_verbs,  telemetry_verbs, daemon_verbs,  doctor_verbs,  completion_verbs, help_verbs,
+    sandbox_verbs, review_verbs,     project_verbs, net_verbs,       profile_verbs,
+    config_verbs,  secret_verbs,     image_verbs,   receipts_verbs,  runbook_verbs,
+    approve_verbs, reference_verbs,  editor_verbs,  telemetry_verbs, daemon_verbs,
+    doctor_verbs,  completion_verbs, help_verbs,
 };
 
 /* Words that people try, and the verb that does what they want. */

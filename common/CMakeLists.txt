@@ -3,8 +3,7 @@ add_library(brig_common STATIC
     platform_${BRIG_PLATFORM}.c progress.c socket.c strlist.c suggest.c text.c)
 
 file(RELATIVE_PATH helpers_from_bin /${CMAKE_INSTALL_BINDIR} /${BRIG_HELPER_DIR})
-set_source_files_properties(path.c PROPERTIES
-    COMPILE_DEFINITIONS HELPERS_FROM_BIN="${helpers_from_bin}")
+target_compile_definitions(brig_common PRIVATE HELPERS_FROM_BIN="${helpers_from_bin}")
 
 add_library(brig_json STATIC json.c json_parse.c json_write.c)
 target_link_libraries(brig_json PUBLIC brig_common PRIVATE PkgConfig::YAJL)

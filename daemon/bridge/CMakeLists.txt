@@ -1,2 +1,2 @@
 target_sources(brig_daemon PRIVATE
-    agent_config.c bridge.c bridge_plan.c link.c mcp_file.c mcp_servers.c ops.c toolhive.c)
+    agent_config.c bridge.c link.c mcp_file.c mcp_servers.c toolhive.c)

@@ -2,8 +2,8 @@
 
 #include "common/env.h"
 #include "common/text.h"
-#include "daemon/bridge/contract.h"
-#include "daemon/runtime/guest/guest.h"
+#include "daemon/lib/contract/bridge.h"
+#include "daemon/lib/contract/guest.h"
 #include "daemon/sandbox/lifecycle.h"
 
 static char *make_config(const struct profile *profile, const struct strlist *names)

@@ -2,9 +2,9 @@
 
 #include "common/env.h"
 #include "daemon/bridge/agent_config.h"
-#include "daemon/bridge/contract.h"
 #include "daemon/bridge/link.h"
 #include "daemon/bridge/mcp_servers.h"
+#include "daemon/lib/contract/bridge.h"
 #include "daemon/sandbox/lifecycle.h"
 
 #define AGENT_VARIABLE "SSH_AUTH_SOCK"

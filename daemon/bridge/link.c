@@ -4,7 +4,7 @@
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/socket.h"
-#include "daemon/bridge/contract.h"
+#include "daemon/lib/contract/bridge.h"
 #include "proto/line.h"
 #include "proto/reply.h"
 

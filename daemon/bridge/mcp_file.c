@@ -2,12 +2,12 @@
 
 #include "common/suggest.h"
 #include "common/text.h"
-#include "daemon/bridge/contract.h"
-#include "daemon/profile/form.h"
-#include "daemon/profile/profile.h"
-#include "daemon/profile/rules.h"
-#include "daemon/profile/yaml.h"
-#include "daemon/secret/secret.h"
+#include "daemon/config/profile.h"
+#include "daemon/config/profile_rules.h"
+#include "daemon/lib/contract/bridge.h"
+#include "daemon/lib/form.h"
+#include "daemon/lib/secret.h"
+#include "daemon/lib/yaml.h"
 
 #include <string.h>
 

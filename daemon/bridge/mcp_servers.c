@@ -4,11 +4,11 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/bridge/contract.h"
 #include "daemon/bridge/mcp_file.h"
 #include "daemon/bridge/toolhive.h"
-#include "daemon/sandbox/target.h"
-#include "daemon/secret/secrets.h"
+#include "daemon/lib/contract/bridge.h"
+#include "daemon/sandbox/sandbox.h"
+#include "daemon/secret/secret_cache.h"
 #include "daemon/secret/store.h"
 
 #include <inttypes.h>
@@ -210,7 +210,7 @@ static char *stamp_file(const struct target *target)
 static char *stamp_store(const struct target *target)
 {
     return text_printf("%d:%" PRIu64, (int)getpid(),
-                       secrets_generation(target->call->services->secrets));
+                       secret_cache_generation(target->call->services->secrets));
 }
 
 static bool names_secret(const struct mcp_value *values, size_t count)

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "common/progress.h"
-#include "daemon/sandbox/plan.h"
-#include "daemon/sandbox/settings.h"
+#include "daemon/config/settings.h"
+#include "daemon/plan/plan.h"
 
 struct image;
 

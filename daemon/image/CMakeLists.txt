@@ -1,12 +1,10 @@
 target_sources(brig_daemon PRIVATE
-    collect.c ensure.c export.c host_setup.c image.c job.c layers.c obtain.c ops.c owners.c
-    recipe.c reference.c scratch.c skopeo.c store.c verify.c)
-target_link_libraries(brig_daemon PUBLIC brig_specs brig_yaml)
+    collect.c ensure.c export.c host_setup.c image.c job.c layers.c obtain.c owners.c scratch.c
+    skopeo.c store.c verify.c)
 
 if(BRIG_PLATFORM STREQUAL linux)
     target_sources(brig_daemon PRIVATE
         bootstrap_linux.c build_linux.c installer.c proxy_linux.c pull_linux.c unpacker.c)
-    add_subdirectory(layer)
 else()
     target_sources(brig_daemon PRIVATE unsupported_darwin.c)
 endif()

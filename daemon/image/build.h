@@ -1,7 +1,7 @@
 /* Makes images from recipes. */
 #pragma once
 
-#include "daemon/image/recipe.h"
+#include "daemon/config/recipe.h"
 #include "daemon/image/scratch.h"
 
 /* Whether this host can install Debian from nothing. */

@@ -1,10 +1,10 @@
 /* One request's work on the store. */
 #pragma once
 
+#include "daemon/config/settings.h"
 #include "daemon/image/image.h"
 #include "daemon/image/store.h"
-#include "daemon/sandbox/settings.h"
-#include "daemon/server/op.h"
+#include "daemon/ops/op.h"
 
 /* This machine, as images name it. */
 #ifdef __aarch64__

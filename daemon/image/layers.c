@@ -6,7 +6,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/image/layer/format.h"
+#include "daemon/lib/contract/layer.h"
 
 #include <stdio.h>
 #include <string.h>

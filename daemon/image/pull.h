@@ -1,8 +1,8 @@
 /* Brings foreign images into the store. */
 #pragma once
 
+#include "daemon/config/image_reference.h"
 #include "daemon/image/job.h"
-#include "daemon/image/reference.h"
 
 /* Each stores the image as `id`. For a registry, `digest` is the one to pull; otherwise NULL. */
 bool pull_image(const struct image_job *job, const struct reference *reference, const char *digest,

@@ -1,7 +1,7 @@
 /* skopeo, which knows the transports, the user's registry logins and registries.conf. */
 #pragma once
 
-#include "daemon/image/reference.h"
+#include "daemon/config/image_reference.h"
 #include "daemon/image/scratch.h"
 
 #include <sys/types.h>

@@ -6,7 +6,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "daemon/image/image.h"
-#include "daemon/server/op.h"
+#include "daemon/ops/op.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

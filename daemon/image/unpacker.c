@@ -5,8 +5,8 @@
 #include "common/digest.h"
 #include "common/fd.h"
 #include "common/text.h"
-#include "daemon/image/layer/format.h"
 #include "daemon/image/layers.h"
+#include "daemon/lib/contract/layer.h"
 
 #include <errno.h>
 #include <string.h>

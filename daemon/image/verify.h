@@ -1,8 +1,8 @@
 /* Whether a foreign image may boot, as the VERIFY settings have it. */
 #pragma once
 
+#include "daemon/config/image_reference.h"
 #include "daemon/image/job.h"
-#include "daemon/image/reference.h"
 
 /* Decides, without the network, whether cosign is to check the image: `cosign` is then its path as
  * a new string, and otherwise NULL. An image that cannot be checked is warned of or refused. */

@@ -3,10 +3,10 @@
 #include "common/path.h"
 #include "common/suggest.h"
 #include "common/text.h"
-#include "daemon/profile/catalog.h"
+#include "daemon/config/catalog.h"
+#include "daemon/config/project_record.h"
 #include "daemon/sandbox/inventory.h"
 #include "daemon/sandbox/naming.h"
-#include "daemon/workspace/project_record.h"
 
 #include <stdlib.h>
 #include <string.h>

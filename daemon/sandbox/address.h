@@ -1,7 +1,7 @@
 /* How a user addresses a sandbox, and what to tell one who has got it wrong. */
 #pragma once
 
-#include "daemon/sandbox/target.h"
+#include "daemon/sandbox/sandbox.h"
 
 /* A new string: the words that follow a verb, such as "claude-code --name refactor". NULL for a
  * sandbox that only its own name can address. */

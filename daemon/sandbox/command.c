@@ -3,7 +3,7 @@
 #include "common/env.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/audit/audit.h"
+#include "daemon/receipts/receipts.h"
 #include "daemon/sandbox/address.h"
 #include "proto/environment.h"
 
@@ -112,7 +112,7 @@ bool command_hand_over_argv(const struct target *target, const char *how,
     CLEANUP(handover_clear) struct handover handover = {0};
     if (!target->driver->attach(&target->instance, &target->plan, &command, &handover, error))
         return false;
-    audit_record_exec(target, how, env);
+    receipts_record_exec(target, how, env);
     json_set(target->call->reply, "argv", json_new_strings(&handover.argv));
     json_set(target->call->reply, "env", environment_to_json(&handover.env));
     if (target->plan.view.review)

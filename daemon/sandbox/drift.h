@@ -2,7 +2,7 @@
  * be asked before that is put right. */
 #pragma once
 
-#include "daemon/sandbox/target.h"
+#include "daemon/sandbox/sandbox.h"
 
 /* A new string that changes when the workspace, the project or a mount is replaced by another
  * directory of the same name. */

@@ -1,7 +1,7 @@
 /* The envelope: what a sandbox is trusted with, in a few rows of names and never of values. */
 #pragma once
 
-#include "daemon/sandbox/target.h"
+#include "daemon/sandbox/sandbox.h"
 #include "daemon/secret/credentials.h"
 
 /* An object of rows in order, each a label and its text. */

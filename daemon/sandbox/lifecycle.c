@@ -3,19 +3,19 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/text.h"
-#include "daemon/audit/audit.h"
 #include "daemon/bridge/bridge.h"
+#include "daemon/changes/view_host.h"
+#include "daemon/home/git_env.h"
+#include "daemon/home/note.h"
+#include "daemon/home/seed.h"
 #include "daemon/image/image.h"
-#include "daemon/profile/note.h"
+#include "daemon/receipts/receipts.h"
+#include "daemon/sandbox/boot_limiter.h"
 #include "daemon/sandbox/drift.h"
 #include "daemon/sandbox/envelope.h"
 #include "daemon/sandbox/inventory.h"
 #include "daemon/sandbox/naming.h"
-#include "daemon/sandbox/pacer.h"
 #include "daemon/server/events.h"
-#include "daemon/workspace/git_env.h"
-#include "daemon/workspace/seed.h"
-#include "daemon/workspace/view_host.h"
 
 void command_env_clear(struct command_env *env)
 {
@@ -63,12 +63,12 @@ static bool stop(struct target *target, const char *reason, struct error *error)
     if (!driver || !target_is_running(target, &was_running, error) ||
         !driver->stop(&instance, target->call->progress, error))
         return false;
-    secrets_forget(target->call->services->secrets, target->name);
+    secret_cache_forget(target->call->services->secrets, target->name);
     view_after_stop(target);
     if (was_running) {
         struct json *details = json_new(JSON_OBJECT);
         json_set_string(details, "reason", reason);
-        audit_record(target->call, "stop", target->name, details);
+        receipts_record(target->call, "stop", target->name, details);
         publish(target, "stopped", NULL);
     }
     return true;
@@ -159,11 +159,11 @@ static bool boot(struct target *target, const struct json *planned, bool is_runn
 {
     AUTO_RECORD const struct record *previous = record_retain(target->record);
     AUTO_IMAGE struct image image = {0};
-    uint64_t ticket = pacer_enter(target->call->services->pacer);
+    uint64_t ticket = boot_limiter_enter(target->call->services->limiter);
     bool started = start(target, planned, is_running, &image, error);
-    pacer_leave(target->call->services->pacer, ticket);
+    boot_limiter_leave(target->call->services->limiter, ticket);
     if (started || error->code != ERROR_CONFIRM)
-        audit_record_boot(target, image.reference ? &image : NULL, started ? NULL : error);
+        receipts_record_boot(target, image.reference ? &image : NULL, started ? NULL : error);
     if (started)
         view_after_start(target);
     else
@@ -197,7 +197,7 @@ bool lifecycle_ensure(struct target *target, struct command_env *env, struct err
         drift_find(target, planned, &changes);
     bool is_warm = status.running && changes.count == 0;
     if (!is_warm && (!drift_confirm(target, &status, &changes, error) ||
-                     !audit_check_plan(target, error) || !bridge_check(target, error)))
+                     !receipts_check_plan(target, error) || !bridge_check(target, error)))
         return false;
 
     CLEANUP(release_credentials)
@@ -229,7 +229,7 @@ bool lifecycle_remove(struct target *target, bool force, struct error *error)
     if (!stop(target, "removed", error) || (!force && !view_check_removable(target, error)) ||
         !erase(target, error))
         return false;
-    audit_record(target->call, "remove", target->name, NULL);
+    receipts_record(target->call, "remove", target->name, NULL);
     publish(target, "removed", NULL);
     return true;
 }

@@ -1,7 +1,7 @@
 /* A sandbox's life, from boot to removal. */
 #pragma once
 
-#include "daemon/sandbox/target.h"
+#include "daemon/sandbox/sandbox.h"
 
 /* The environment of one command in the guest. */
 struct command_env {

@@ -1,7 +1,7 @@
 /* From a profile, a project and a --name to a sandbox's name and workspace. All of it is pure. */
 #pragma once
 
-#include "daemon/sandbox/settings.h"
+#include "daemon/config/settings.h"
 
 #define SANDBOX_PREFIX "brig-"
 

@@ -3,7 +3,7 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "daemon/secret/delivery.h"
-#include "daemon/secret/secrets.h"
+#include "daemon/secret/secret_cache.h"
 
 static bool apply(const struct store *store, enum change_kind kind, const struct secret *secret,
                   struct error *error)
@@ -35,11 +35,11 @@ bool change_secret(const struct call *call, const struct store *store, enum chan
         return false;
 
     AUTO_FREE char *identity = store_identity(store);
-    secrets_begin_change(call->services->secrets, identity, secret->name);
+    secret_cache_begin_change(call->services->secrets, identity, secret->name);
     bool changed = apply(store, kind, secret, error);
     if (changed)
         delivery_rotate(call, store, secret->name, kind == CHANGE_DELETE ? NULL : &secret->value);
-    secrets_end_change(call->services->secrets, identity, secret->name);
+    secret_cache_end_change(call->services->secrets, identity, secret->name);
     if (changed && kind == CHANGE_DELETE)
         delivery_take_back_files(call, store, secret->name);
     return changed;

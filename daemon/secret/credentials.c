@@ -4,7 +4,7 @@
 #include "common/clock.h"
 #include "common/env.h"
 #include "common/text.h"
-#include "daemon/sandbox/target.h"
+#include "daemon/sandbox/sandbox.h"
 #include "daemon/secret/document.h"
 #include "daemon/secret/dotenv.h"
 #include "daemon/secret/host_file.h"
@@ -24,7 +24,7 @@ static const char *ambient_value(const struct credentials *credentials, const ch
 
 static bool is_unresolved(const struct credentials *credentials, const char *value)
 {
-    return wants_reference_scheme(value) &&
+    return variables_reference_scheme(value) &&
            !settings_on(&credentials->target->settings, SETTING_ALLOW_REFS);
 }
 
@@ -48,16 +48,16 @@ static bool read_host_files(struct credentials *credentials, struct error *error
 /* A secret behind a variable that is set is not needed, so the store may not be either. */
 static void list_needed(const struct credentials *credentials, struct strlist *names)
 {
-    for (size_t i = 0; i < credentials->wants.count; i++) {
-        const struct want *want = &credentials->wants.items[i];
-        if (want->needs)
-            strlist_add_unique(names, want->needs);
-        for (size_t j = 0; !want->denied && j < want->refs.count; j++) {
-            const char *value = ambient_value(credentials, want->refs.items[j]);
+    for (size_t i = 0; i < credentials->variables.count; i++) {
+        const struct variable *variable = &credentials->variables.items[i];
+        if (variable->needs)
+            strlist_add_unique(names, variable->needs);
+        for (size_t j = 0; !variable->denied && j < variable->refs.count; j++) {
+            const char *value = ambient_value(credentials, variable->refs.items[j]);
             if (value && !is_unresolved(credentials, value))
                 break;
-            if (text_after(want->refs.items[j], REF_SECRET))
-                strlist_add_unique(names, text_after(want->refs.items[j], REF_SECRET));
+            if (text_after(variable->refs.items[j], REF_SECRET))
+                strlist_add_unique(names, text_after(variable->refs.items[j], REF_SECRET));
         }
     }
     const struct credential_plan *plan = &credentials->target->plan.credentials;
@@ -103,11 +103,12 @@ static void look_up(struct credentials *credentials)
     if (!lookup->asked.count)
         return;
 
-    struct secrets *secrets = credentials->target->call->services->secrets;
+    struct secret_cache *secrets = credentials->target->call->services->secrets;
     lookup->store = store_identity(&credentials->store);
-    lookup->generation = secrets_generation(secrets);
+    lookup->generation = secret_cache_generation(secrets);
     if (credentials->occasion != CREDENTIALS_FOR_EXEC ||
-        !secrets_recall(secrets, credentials->target->name, lookup) || lacks_required(credentials))
+        !secret_cache_recall(secrets, credentials->target->name, lookup) ||
+        lacks_required(credentials))
         ask_store(credentials);
 }
 
@@ -124,7 +125,7 @@ static bool try_ref(const struct credentials *credentials, const char *ref, stru
         WARN(credentials,
              "%s was not forwarded: it is a %.*s:// reference that no secret manager has resolved; "
              "run brig through that manager, or set BRIG_ALLOW_REFS=1",
-             strchr(ref, '.') + 1, (int)wants_reference_scheme(value), value);
+             strchr(ref, '.') + 1, (int)variables_reference_scheme(value), value);
         return false;
     }
     if (secret && grant->kind != GRANT_FILE && strlen(value) != secret->value.length) {
@@ -147,33 +148,33 @@ static void note_missing(struct credentials *credentials, const char *ref)
         strlist_add_unique(&credentials->missing, name);
 }
 
-static void refuse_denied(const struct credentials *credentials, const struct want *want)
+static void refuse_denied(const struct credentials *credentials, const struct variable *variable)
 {
-    bool offered = want->literal;
-    for (size_t i = 0; i < want->refs.count; i++)
-        offered |= text_after(want->refs.items[i], REF_SECRET) ||
-                   ambient_value(credentials, want->refs.items[i]);
+    bool offered = variable->literal;
+    for (size_t i = 0; i < variable->refs.count; i++)
+        offered |= text_after(variable->refs.items[i], REF_SECRET) ||
+                   ambient_value(credentials, variable->refs.items[i]);
     if (offered)
         WARN(credentials,
              "%s was not forwarded: the profile %s denies it, since it can move the agent from its "
              "login to metered billing; set BRIG_ALLOW_DENIED=1 if you mean that",
-             want->name, credentials->target->profile->name);
+             variable->name, credentials->target->profile->name);
 }
 
-static void grant_variable(struct credentials *credentials, const struct want *want)
+static void grant_variable(struct credentials *credentials, const struct variable *variable)
 {
     const struct target *target = credentials->target;
-    bool brokered = want->hosts.count && target->plan.credentials.has_broker &&
+    bool brokered = variable->hosts.count && target->plan.credentials.has_broker &&
                     settings_on(&target->settings, SETTING_BROKER);
-    struct grant grant = {brokered ? GRANT_BROKERED : GRANT_VARIABLE, want->name,
-                          .value = want->literal, .hosts = &want->hosts};
+    struct grant grant = {brokered ? GRANT_BROKERED : GRANT_VARIABLE, variable->name,
+                          .value = variable->literal, .hosts = &variable->hosts};
 
-    for (size_t i = 0; i < want->refs.count && !grant.ref; i++)
-        try_ref(credentials, want->refs.items[i], &grant);
+    for (size_t i = 0; i < variable->refs.count && !grant.ref; i++)
+        try_ref(credentials, variable->refs.items[i], &grant);
     if (grant.value)
         *ARRAY_PUSH(credentials->grants, credentials->grant_count) = grant;
-    for (size_t i = 0; i < want->refs.count && !grant.value; i++)
-        note_missing(credentials, want->refs.items[i]);
+    for (size_t i = 0; i < variable->refs.count && !grant.value; i++)
+        note_missing(credentials, variable->refs.items[i]);
 }
 
 static void grant_all(struct credentials *credentials)
@@ -192,14 +193,14 @@ static void grant_all(struct credentials *credentials)
             (struct grant){GRANT_HOST_FILE, credentials->target->profile->host_files[i].path,
                            copy->name, .secret = copy, .mode = S_IRUSR | S_IWUSR};
     }
-    for (size_t i = 0; i < credentials->wants.count; i++) {
-        const struct want *want = &credentials->wants.items[i];
-        if (want->needs && !secret_list_find(&credentials->lookup.found, want->needs))
+    for (size_t i = 0; i < credentials->variables.count; i++) {
+        const struct variable *variable = &credentials->variables.items[i];
+        if (variable->needs && !secret_list_find(&credentials->lookup.found, variable->needs))
             continue;
-        if (want->denied)
-            refuse_denied(credentials, want);
+        if (variable->denied)
+            refuse_denied(credentials, variable);
         else
-            grant_variable(credentials, want);
+            grant_variable(credentials, variable);
     }
 }
 
@@ -207,12 +208,12 @@ static bool resolve(struct credentials *credentials, struct error *error)
 {
     const struct target *target = credentials->target;
     if (!read_host_files(credentials, error) ||
-        !wants_make(&credentials->wants, target->profile, &target->settings,
-                    &target->call->request->env, &credentials->referenced, error))
+        !variables_make(&credentials->variables, target->profile, &target->settings,
+                        &target->call->request->env, &credentials->referenced, error))
         return false;
     look_up(credentials);
     grant_all(credentials);
-    return grants_review(credentials, error);
+    return grants_check(credentials, error);
 }
 
 struct credentials *credentials_resolve(const struct target *target,
@@ -220,7 +221,7 @@ struct credentials *credentials_resolve(const struct target *target,
 {
     /* The last boot may have ended without a word, and this one has been given nothing. */
     if (occasion == CREDENTIALS_FOR_BOOT)
-        secrets_forget(target->call->services->secrets, target->name);
+        secret_cache_forget(target->call->services->secrets, target->name);
 
     struct credentials *credentials = memory_new(sizeof *credentials);
     credentials->target = target;
@@ -236,7 +237,7 @@ void credentials_free(struct credentials *credentials)
 {
     if (!credentials)
         return;
-    wants_clear(&credentials->wants);
+    variables_clear(&credentials->variables);
     secret_list_clear(&credentials->host_files);
     strlist_clear(&credentials->referenced);
     strlist_clear(&credentials->project_env);

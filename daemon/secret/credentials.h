@@ -2,7 +2,7 @@
  * and handed to the sandbox once it runs. */
 #pragma once
 
-#include "daemon/secret/secrets.h"
+#include "daemon/secret/secret_cache.h"
 
 struct command_env;
 struct target;

@@ -3,11 +3,11 @@
 #include "common/digest.h"
 #include "common/env.h"
 #include "common/text.h"
-#include "daemon/driver/control.h"
+#include "daemon/lib/contract/control.h"
 #include "daemon/sandbox/inventory.h"
 #include "daemon/sandbox/lifecycle.h"
+#include "daemon/secret/delivered.h"
 #include "daemon/secret/grants.h"
-#include "daemon/secret/holdings.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -18,7 +18,7 @@ enum {
     STAMP_LENGTH = 32
 };
 
-/* Tells one value from another without holding it. */
+/* Tells one value from another without entry it. */
 static char *stamp_of(const char *sandbox, const char *data, size_t length)
 {
     struct digest_stream *stream = digest_start();
@@ -64,11 +64,11 @@ static struct recipient recipient_of(const struct target *target)
 static bool put_file(struct recipient to, const char *path, const struct buffer *value,
                      const int64_t *mode, struct error *error)
 {
-    struct secrets *secrets = to.call->services->secrets;
+    struct secret_cache *secrets = to.call->services->secrets;
     const char *sandbox = to.instance->name;
     AUTO_FREE char *stamp = stamp_of(sandbox, buffer_text(value), value->length);
     AUTO_FREE char *key = text_printf("file %s", path);
-    AUTO_JSON struct json *note = secrets_read_note(secrets, sandbox, key);
+    AUTO_JSON struct json *note = secret_cache_read_note(secrets, sandbox, key);
     if (text_equal(json_string(note), stamp))
         return true;
 
@@ -82,7 +82,7 @@ static bool put_file(struct recipient to, const char *path, const struct buffer 
     AUTO_JSON struct json *reply = to.driver->control(to.instance, request, error);
     if (!reply)
         return error_wrap(error, "cannot write %s in %s", path, sandbox);
-    secrets_note(secrets, sandbox, key, json_new_string(stamp));
+    secret_cache_note(secrets, sandbox, key, json_new_string(stamp));
     return true;
 }
 
@@ -138,7 +138,7 @@ static char *broker_id(const struct credentials *credentials, const struct grant
     return text_printf("%s.%s", grant->name, stamp);
 }
 
-/* For a stored secret, this is also its holding. */
+/* For a stored secret, this is also its entry. */
 static struct json *new_broker_note(const struct credentials *credentials,
                                     const struct grant *grant, const char *id)
 {
@@ -158,63 +158,63 @@ static void bind_brokered(const struct credentials *credentials, const struct gr
                           struct command_env *env)
 {
     const struct target *target = credentials->target;
-    struct secrets *secrets = target->call->services->secrets;
+    struct secret_cache *secrets = target->call->services->secrets;
     AUTO_FREE char *id = broker_id(credentials, grant);
     AUTO_FREE char *stamp = stamp_of(target->name, grant->value, strlen(grant->value));
-    AUTO_JSON struct json *note = secrets_read_note(secrets, target->name, id);
+    AUTO_JSON struct json *note = secret_cache_read_note(secrets, target->name, id);
 
     if (!text_equal(json_get_string(note, "stamp"), stamp)) {
         json_free(note);
         note = new_broker_note(credentials, grant, id);
         AUTO_ERROR struct error error = {0};
-        if ((grant->secret && !holdings_add_brokered(target->dir, note, &error)) ||
+        if ((grant->secret && !delivered_add_brokered(target->dir, note, &error)) ||
             !tell_broker(recipient_of(target), note, grant->value, &error)) {
             progress_say(target->call->progress, PROGRESS_WARNING, "%s is withheld: %s",
                          grant->name, error.message);
             return;
         }
-        secrets_note(secrets, target->name, id, json_copy(note));
+        secret_cache_note(secrets, target->name, id, json_copy(note));
     }
     env_set(&env->variables, grant->name, json_get_string(note, "placeholder"));
 }
 
 /* Gives the holder a new value, or with NULL takes the old one back. A file is only taken back, and
  * its stamp sees that this happens once, so a login that is made in the guest afterwards stays. */
-static bool renew(struct recipient to, const struct json *holding, const char *value,
+static bool renew(struct recipient to, const struct json *entry, const char *value,
                   struct error *error)
 {
-    const char *path = json_get_string(holding, "path");
+    const char *path = json_get_string(entry, "path");
     if (path)
         return put_file(to, path, &(struct buffer){0}, &(int64_t){S_IRUSR | S_IWUSR}, error);
 
-    AUTO_JSON struct json *note = json_copy(holding);
+    AUTO_JSON struct json *note = json_copy(entry);
     if (!tell_broker(to, note, value, error))
         return false;
     /* This may not be the sandbox's turn, so it may have restarted meanwhile. With no stamp in the
      * note, its next command asks the broker again. */
-    secrets_note(to.call->services->secrets, to.instance->name, holding->key, json_copy(holding));
+    secret_cache_note(to.call->services->secrets, to.instance->name, entry->key, json_copy(entry));
     return true;
 }
 
 static void warn_of_old_value(const struct call *call, const char *sandbox,
-                              const struct json *holding, const struct error *error)
+                              const struct json *entry, const struct error *error)
 {
     progress_say(call->progress, PROGRESS_WARNING,
                  "%s may use the old value of %s until it is stopped: %s", sandbox,
-                 json_get_string(holding, "secret"), error->message);
+                 json_get_string(entry, "secret"), error->message);
 }
 
 /* For a secret that was deleted by another tool, or while the sandbox was booting. */
 static void take_back_missing(const struct target *target, const struct lookup *lookup)
 {
-    AUTO_JSON struct json *holdings = holdings_read(target->dir);
+    AUTO_JSON struct json *delivered = delivered_read(target->dir);
     for (size_t i = 0; !lookup->failure.code && i < lookup->asked.count; i++) {
         const char *name = lookup->asked.items[i];
-        for (size_t j = 0; !secret_list_find(&lookup->found, name) && j < holdings->count; j++) {
+        for (size_t j = 0; !secret_list_find(&lookup->found, name) && j < delivered->count; j++) {
             AUTO_ERROR struct error error = {0};
-            if (holding_is_of(holdings->items[j], lookup->store, name) &&
-                !renew(recipient_of(target), holdings->items[j], NULL, &error))
-                warn_of_old_value(target->call, target->name, holdings->items[j], &error);
+            if (delivered_is_of(delivered->items[j], lookup->store, name) &&
+                !renew(recipient_of(target), delivered->items[j], NULL, &error))
+                warn_of_old_value(target->call, target->name, delivered->items[j], &error);
         }
     }
 }
@@ -224,8 +224,8 @@ static bool deliver_file(const struct credentials *credentials, const struct gra
 {
     const struct target *target = credentials->target;
     if (grant->kind == GRANT_FILE && credentials->asked_store &&
-        !holdings_add_file(target->dir, credentials->lookup.store, grant->secret->name, grant->name,
-                           error))
+        !delivered_add_file(target->dir, credentials->lookup.store, grant->secret->name,
+                            grant->name, error))
         return false;
     return put_file(recipient_of(target), grant->name, &grant->secret->value, &grant->mode, error);
 }
@@ -233,7 +233,7 @@ static bool deliver_file(const struct credentials *credentials, const struct gra
 bool credentials_deliver(const struct target *target, struct credentials *credentials,
                          struct command_env *env, struct error *error)
 {
-    if (credentials->occasion == CREDENTIALS_FOR_BOOT && !holdings_reset(target->dir, error))
+    if (credentials->occasion == CREDENTIALS_FOR_BOOT && !delivered_reset(target->dir, error))
         return false;
     if (credentials->asked_store)
         take_back_missing(target, &credentials->lookup);
@@ -257,12 +257,12 @@ bool credentials_deliver(const struct target *target, struct credentials *creden
         }
     }
     if (credentials->asked_store)
-        secrets_remember(target->call->services->secrets, target->name, &credentials->lookup);
+        secret_cache_remember(target->call->services->secrets, target->name, &credentials->lookup);
     return true;
 }
 
 static bool renew_if_running(const struct call *call, const char *sandbox, const char *dir,
-                             const struct json *holding, const char *value, struct error *error)
+                             const struct json *entry, const char *value, struct error *error)
 {
     AUTO_RECORD const struct record *record = inventory_find(call->services->inventory, sandbox);
     if (!record)
@@ -283,11 +283,11 @@ static bool renew_if_running(const struct call *call, const char *sandbox, const
     if (!driver->status(&instance, &status, error))
         return false;
     return !status.running ||
-           renew((struct recipient){call, driver, &instance}, holding, value, error) ||
+           renew((struct recipient){call, driver, &instance}, entry, value, error) ||
            error_forgive(error, ERROR_UNAVAILABLE);
 }
 
-/* Renews a secret's holdings that are files, or else those that are brokered. */
+/* Renews a secret's delivered that are files, or else those that are brokered. */
 static void renew_everywhere(const struct call *call, const struct store *store, const char *name,
                              bool files, const char *value)
 {
@@ -299,16 +299,16 @@ static void renew_everywhere(const struct call *call, const struct store *store,
     for (size_t i = 0; i < listing.count; i++) {
         const char *sandbox = listing.entries[i].name;
         AUTO_FREE char *dir = inventory_dir(inventory, sandbox);
-        AUTO_JSON struct json *holdings = holdings_read(dir);
-        for (size_t j = 0; j < holdings->count; j++) {
-            const struct json *holding = holdings->items[j];
-            if (!holding_is_of(holding, identity, name) || files != !!json_get(holding, "path"))
+        AUTO_JSON struct json *delivered = delivered_read(dir);
+        for (size_t j = 0; j < delivered->count; j++) {
+            const struct json *entry = delivered->items[j];
+            if (!delivered_is_of(entry, identity, name) || files != !!json_get(entry, "path"))
                 continue;
             AUTO_ERROR struct error error = {0};
             struct sandbox *turn =
                 files ? inventory_enter(inventory, sandbox, call->progress) : NULL;
-            if (!renew_if_running(call, sandbox, dir, holding, value, &error))
-                warn_of_old_value(call, sandbox, holding, &error);
+            if (!renew_if_running(call, sandbox, dir, entry, value, &error))
+                warn_of_old_value(call, sandbox, entry, &error);
             if (turn)
                 inventory_leave(turn);
         }

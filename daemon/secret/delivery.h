@@ -1,7 +1,7 @@
 /* What is sent to a running sandbox, and fetched from it, beyond credentials_deliver. */
 #pragma once
 
-#include "daemon/sandbox/target.h"
+#include "daemon/sandbox/sandbox.h"
 #include "daemon/secret/store.h"
 
 /* Appends the guest's copy of a credential file. ERROR_NOT_FOUND when it has none. */

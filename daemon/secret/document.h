@@ -1,8 +1,8 @@
 /* Other programs' credential files, which are mostly JSON. No error quotes their contents. */
 #pragma once
 
-#include "daemon/profile/profile.h"
-#include "daemon/secret/secret.h"
+#include "daemon/config/profile.h"
+#include "daemon/lib/secret.h"
 
 #define DOCUMENT_SIZE_MAX (1 * MIB)
 

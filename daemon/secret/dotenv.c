@@ -4,7 +4,7 @@
 #include "common/env.h"
 #include "common/fd.h"
 #include "common/text.h"
-#include "daemon/secret/secret.h"
+#include "daemon/lib/secret.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 
 #include "daemon/secret/credentials.h"
 #include "daemon/secret/lookup.h"
-#include "daemon/secret/wants.h"
+#include "daemon/secret/variables.h"
 
 enum grant_kind {
     GRANT_VARIABLE,
@@ -28,7 +28,7 @@ struct credentials {
     const struct target *target;
     enum credential_occasion occasion;
     struct store store;
-    struct wants wants;
+    struct variables variables;
     struct secret_list host_files; /* one for each of the profile's, named after its source */
     struct strlist referenced;     /* the variables that those refer to */
     struct strlist project_env;    /* and what the project's .env gives for them */
@@ -42,7 +42,7 @@ struct credentials {
 bool grant_has_expired(const struct grant *grant);
 
 /* Fails when a required secret is missing, and warns of whatever else the occasion calls for. */
-bool grants_review(const struct credentials *credentials, struct error *error);
+bool grants_check(const struct credentials *credentials, struct error *error);
 
 #define WARN(credentials, ...) \
     progress_say((credentials)->target->call->progress, PROGRESS_WARNING, __VA_ARGS__)

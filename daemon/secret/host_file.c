@@ -4,8 +4,8 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/profile/yaml.h"
-#include "daemon/secret/secret.h"
+#include "daemon/lib/secret.h"
+#include "daemon/lib/yaml.h"
 
 #include <ctype.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/progress.h"
-#include "daemon/profile/profile.h"
+#include "daemon/config/profile.h"
 
 /* Appends the file as the guest is to see it, and adds the names that it refers to as $NAME or
  * ${NAME}. A missing file reads as the profile's starter, which with `write_starter` is also saved

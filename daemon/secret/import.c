@@ -4,12 +4,12 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/profile/catalog.h"
+#include "daemon/config/catalog.h"
 #include "daemon/secret/change.h"
+#include "daemon/secret/delivered.h"
 #include "daemon/secret/delivery.h"
 #include "daemon/secret/document.h"
-#include "daemon/secret/holdings.h"
-#include "daemon/secret/wants.h"
+#include "daemon/secret/variables.h"
 
 struct import {
     struct call *call;
@@ -66,10 +66,10 @@ static bool read_variable(const struct strlist *env, const char *name, struct bu
     const char *value = env_get(env, name);
     if (!value)
         return error_set(error, ERROR_NOT_FOUND, "it is not set");
-    if (wants_reference_scheme(value))
+    if (variables_reference_scheme(value))
         return error_set(error, ERROR_INVALID,
                          "it is a %.*s:// reference that no secret manager has resolved",
-                         (int)wants_reference_scheme(value), value);
+                         (int)variables_reference_scheme(value), value);
     buffer_add_text(out, value);
     return true;
 }
@@ -235,7 +235,7 @@ static bool mark_saved(const struct target *target, const struct store *store,
         if (!secret || strlist_has(&marked, secret->name))
             continue;
         strlist_add(&marked, secret->name);
-        if (!holdings_add_file(target->dir, identity, secret->name, file->path, error) ||
+        if (!delivered_add_file(target->dir, identity, secret->name, file->path, error) ||
             !delivery_mark_file(target, file->path, &secret->value, error))
             return false;
     }

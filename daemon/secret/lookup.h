@@ -5,7 +5,7 @@
 
 struct lookup {
     char *store;         /* see store_identity */
-    uint64_t generation; /* see secrets_generation */
+    uint64_t generation; /* see secret_cache_generation */
     struct strlist asked;
     struct secret_list found;
     struct error failure; /* set when the store could not say */

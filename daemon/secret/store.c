@@ -2,8 +2,8 @@
 
 #include "common/env.h"
 #include "common/text.h"
-#include "daemon/sandbox/settings.h"
-#include "daemon/server/op.h"
+#include "daemon/config/settings.h"
+#include "daemon/ops/op.h"
 
 struct store store_for(const struct call *call, const struct settings *settings)
 {

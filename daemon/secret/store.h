@@ -5,7 +5,7 @@
  * does not answer ERROR_TIMEOUT; none of them is ever taken for a missing secret. */
 #pragma once
 
-#include "daemon/secret/secret.h"
+#include "daemon/lib/secret.h"
 
 struct call;
 struct settings;

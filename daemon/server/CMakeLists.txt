@@ -1,5 +1,5 @@
 target_sources(brig_daemon PRIVATE
-    background.c claim.c connection.c events.c job.c mailbox.c op.c ops.c schema.c server.c services.c)
+    background.c connection.c events.c job.c mailbox.c ops.c schema.c server.c state_lock.c)
 
 add_executable(brigd main.c)
 target_link_libraries(brigd PRIVATE brig_daemon)

@@ -3,7 +3,7 @@
 #include "common/clock.h"
 #include "common/env.h"
 #include "common/text.h"
-#include "daemon/server/claim.h"
+#include "daemon/server/state_lock.h"
 #include "proto/reply.h"
 
 #include <pthread.h>
@@ -171,7 +171,7 @@ static bool check_daemon_is_the_one_meant(struct job *job, struct error *error)
                          locations->socket, locations->state_dir, state_dir);
 
     const char *build = json_get_string(job->request.body, "build");
-    if (!build || (text_equal(build, server->build) && claim_is_intact(server->lock_fd)))
+    if (!build || (text_equal(build, server->build) && state_lock_is_intact(server->lock_fd)))
         return true;
     json_set_string(job->call.reply, "daemonBuild", server->build);
     return error_set(error, ERROR_UNAVAILABLE, "brigd is out of date; run `brig daemon stop`");

@@ -1,8 +1,8 @@
 /* One request, from its line to its reply. */
 #pragma once
 
+#include "daemon/ops/op.h"
 #include "daemon/server/connection.h"
-#include "daemon/server/op.h"
 
 /* The connection on which a call came. Only an OP_ON_LOOP op may change it. */
 struct connection *job_connection(const struct call *call);

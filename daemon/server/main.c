@@ -3,9 +3,9 @@
 #include "common/fd.h"
 #include "common/text.h"
 #include "daemon/server/background.h"
-#include "daemon/server/claim.h"
 #include "daemon/server/schema.h"
 #include "daemon/server/server.h"
+#include "daemon/server/state_lock.h"
 
 #include <fcntl.h>
 #include <getopt.h>
@@ -106,7 +106,7 @@ static bool serve(const struct options *options, struct error *error)
     if (!locate(options, &services.locations, error) ||
         (options->background && (ready_fd = background_start(error)) < 0))
         return false;
-    int listener_fd = claim_state_dir(&services.locations, &lock_fd, error);
+    int listener_fd = state_lock_take(&services.locations, &lock_fd, error);
     if (listener_fd < 0 || !server_init(&server, &services, listener_fd, lock_fd, error) ||
         !services_start(&services, error))
         return false;

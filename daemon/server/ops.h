@@ -1,6 +1,6 @@
 /* The ops on the daemon itself. */
 #pragma once
 
-#include "daemon/server/op.h"
+#include "daemon/ops/op.h"
 
 extern const struct op server_ops[];

@@ -1,9 +1,9 @@
 /* The daemon's loop: it listens, accepts, and winds down. */
 #pragma once
 
+#include "daemon/sandbox/services.h"
 #include "daemon/server/events.h"
 #include "daemon/server/mailbox.h"
-#include "daemon/server/services.h"
 
 enum {
     CONNECTIONS_MAX = 1024

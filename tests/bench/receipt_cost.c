@@ -1,8 +1,8 @@
 /* Does all that receipts add to one warm exec, many times over, and prints the mean in seconds: the
  * daemon's signed receipt, the shim's two journal events, and taking those into the ledger. */
-#include "daemon/audit/audit.h"
-#include "daemon/audit/journal.h"
-#include "daemon/audit/ledger.h"
+#include "daemon/lib/journal.h"
+#include "daemon/receipts/ledger.h"
+#include "daemon/receipts/receipts.h"
 #include "daemon/sandbox/lifecycle.h"
 
 #include <stdio.h>
@@ -36,10 +36,10 @@ static double cpu_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-static double measure(struct audit *audit, struct journal *journal)
+static double measure(struct receipts *receipts, struct journal *journal)
 {
     char name[] = "brig-debian", dir[] = "/home/agent";
-    struct call call = {&(struct services){.audit = audit}};
+    struct call call = {&(struct services){.receipts = receipts}};
     struct target target = {&call, .name = name, .attach_dir = dir};
     CLEANUP(command_env_clear) struct command_env env = {0};
     STRLIST_ADD(&env.variables,
@@ -48,11 +48,11 @@ static double measure(struct audit *audit, struct journal *journal)
 
     double start = cpu_seconds();
     for (int i = 0; i < EXECS; i++) {
-        audit_record_exec(&target, "exec", &env);
+        receipts_record_exec(&target, "exec", &env);
         add_event(journal, "attach", i, "terminal");
         add_event(journal, "detach", i, "status");
     }
-    audit_settled_ledger(audit);
+    receipts_settled_ledger(receipts);
     return (cpu_seconds() - start) / EXECS;
 }
 
@@ -60,16 +60,17 @@ int main(void)
 {
     AUTO_ERROR struct error error = {0};
     AUTO_FREE char *path = journal_path(".", "brig-debian");
-    struct audit *audit = audit_new(".", NULL, &error);
+    struct receipts *receipts = receipts_new(".", NULL, &error);
     AUTO_FREE char *key =
-        audit ? ledger_change_key(audit_settled_ledger(audit), "receipts.key", &error) : NULL;
+        receipts ? ledger_change_key(receipts_settled_ledger(receipts), "receipts.key", &error)
+                 : NULL;
     struct journal *journal = key ? journal_open(path, &error) : NULL;
 
     if (journal)
-        printf("%.9f\n", measure(audit, journal));
+        printf("%.9f\n", measure(receipts, journal));
     else
         fprintf(stderr, "%s\n", error.message);
     journal_close(journal);
-    audit_free(audit);
+    receipts_free(receipts);
     return error.code != ERROR_NONE;
 }

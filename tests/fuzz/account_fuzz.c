@@ -1,10 +1,10 @@
 /* An image's /etc/passwd and its user, and the host's /etc/subuid. */
-/* Sources: daemon/runtime/shim/account.c daemon/runtime/ids/ranges.c */
+/* Sources: daemon/lib/account.c daemon/lib/id_ranges.c */
 /* Libraries: brig_common */
 #include "common/text.h"
-#include "daemon/runtime/ids/ids.h"
-#include "daemon/runtime/ids/ranges.h"
-#include "daemon/runtime/shim/account.h"
+#include "daemon/lib/account.h"
+#include "daemon/lib/id_ranges.h"
+#include "daemon/lib/ids.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>

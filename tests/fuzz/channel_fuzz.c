@@ -1,8 +1,8 @@
 /* The shim's end of the channel, against a guest that sends anything, in pieces of any size. */
-/* Sources: daemon/runtime/channel/channel.c daemon/runtime/channel/frame.c */
-/* Sources: daemon/runtime/channel/streams.c */
+/* Sources: daemon/lib/channel/channel.c daemon/lib/channel/frame.c */
+/* Sources: daemon/lib/channel/streams.c */
 /* Libraries: brig_common */
-#include "daemon/runtime/channel/channel.h"
+#include "daemon/lib/channel/channel.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <poll.h>

@@ -1,6 +1,6 @@
-/* Sources: daemon/runtime/net/dns_message.c daemon/sandbox/net_rule.c */
+/* Sources: daemon/helpers/shim/net/dns_message.c daemon/lib/net_rule.c */
 /* Libraries: brig_net */
-#include "daemon/runtime/net/dns_message.h"
+#include "daemon/helpers/shim/net/dns_message.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
-/* Sources: daemon/runtime/bridge/event_stream.c */
+/* Sources: daemon/helpers/mcp_http/event_stream.c */
 /* Libraries: brig_bridge */
 #include "common/text.h"
-#include "daemon/runtime/bridge/event_stream.h"
+#include "daemon/helpers/mcp_http/event_stream.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>

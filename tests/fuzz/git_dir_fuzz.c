@@ -1,12 +1,12 @@
 /* The files of a git directory that brig reads without git, each of which a guest can write. */
-/* Sources: daemon/workspace/review/tips.c daemon/workspace/scan/repository.c */
-/* Sources: daemon/workspace/scan/newcomer.c */
+/* Sources: daemon/changes/tips.c daemon/files/repository.c */
+/* Sources: daemon/files/new_repository.c */
 #include "common/confined.h"
 #include "common/fd.h"
-#include "daemon/workspace/review/tips.h"
-#include "daemon/workspace/scan/entries.h"
-#include "daemon/workspace/scan/newcomer.h"
-#include "daemon/workspace/scan/repository.h"
+#include "daemon/changes/tips.h"
+#include "daemon/files/entries.h"
+#include "daemon/files/new_repository.h"
+#include "daemon/files/repository.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/scratch.h"
 
@@ -32,7 +32,7 @@ static void read_marker(char *root, int root_fd)
     AUTO_FREE char *above = relative_join(root, GIT_DIR_NAME);
     const struct scan scan = {&(struct layout){0}, &(struct tree){.source = root},
                               .root_fd = root_fd};
-    if (newcomer_marker_is_sound(&scan, "inner/.git") &&
+    if (new_repository_marker_is_sound(&scan, "inner/.git") &&
         repository_open(&repository, root_fd, root, "inner", &error) &&
         !relative_within(repository.git_dir, above))
         abort();

@@ -1,9 +1,9 @@
-/* Sources: daemon/runtime/net/http_gate.c daemon/runtime/net/inspector.c */
-/* Sources: daemon/runtime/net/url.c daemon/runtime/net/broker/vault.c */
+/* Sources: daemon/lib/http/http_gate.c daemon/helpers/shim/net/inspector.c */
+/* Sources: daemon/lib/http/url.c daemon/helpers/broker/vault.c */
 /* Libraries: brig_net brig_broker */
-#include "daemon/runtime/net/broker/vault.h"
-#include "daemon/runtime/net/http_gate.h"
-#include "daemon/runtime/net/inspector.h"
+#include "daemon/helpers/broker/vault.h"
+#include "daemon/helpers/shim/net/inspector.h"
+#include "daemon/lib/http/http_gate.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>

@@ -1,10 +1,10 @@
-/* Sources: daemon/image/layer/extract.c daemon/image/layer/gunzip.c */
+/* Sources: daemon/helpers/layer/extract.c daemon/helpers/layer/gunzip.c */
 /* Libraries: brig_digest archive isal */
 #include "common/confined.h"
 #include "common/fd.h"
 #include "common/path.h"
-#include "daemon/image/layer/extract.h"
-#include "daemon/image/layer/gunzip.h"
+#include "daemon/helpers/layer/extract.h"
+#include "daemon/helpers/layer/gunzip.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/scratch.h"
 

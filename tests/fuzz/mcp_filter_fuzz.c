@@ -1,7 +1,7 @@
-/* Sources: daemon/runtime/bridge/mcp_filter.c */
+/* Sources: daemon/helpers/bridge/mcp_filter.c */
 /* Libraries: brig_bridge */
 #include "common/text.h"
-#include "daemon/runtime/bridge/mcp_filter.h"
+#include "daemon/helpers/bridge/mcp_filter.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>

@@ -1,9 +1,9 @@
-/* Sources: daemon/sandbox/net_rule.c daemon/sandbox/net_address.c daemon/sandbox/net_port.c */
-/* Sources: daemon/runtime/net/login_link.c daemon/runtime/net/url.c */
+/* Sources: daemon/lib/net_rule.c daemon/lib/net_address.c daemon/lib/net_port.c */
+/* Sources: daemon/helpers/shim/net/login_link.c daemon/lib/http/url.c */
 /* Libraries: brig_net */
 #include "common/text.h"
-#include "daemon/runtime/net/login_link.h"
-#include "daemon/sandbox/net_port.h"
+#include "daemon/helpers/shim/net/login_link.h"
+#include "daemon/lib/net_port.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* Any text is refused with a reason, or is a profile whose copy reads back under its new name. */
-/* Sources: daemon/profile/export.c daemon/profile/form.c daemon/profile/profile.c */
-/* Sources: daemon/profile/rules.c daemon/profile/yaml.c */
+/* Sources: daemon/config/profile_export.c daemon/lib/form.c daemon/config/profile.c */
+/* Sources: daemon/config/profile_rules.c daemon/lib/yaml.c */
 #include "tests/fuzz/fuzz.h"
 
 #include "common/text.h"
-#include "daemon/profile/export.h"
+#include "daemon/config/profile_export.h"
 
 #include <stdlib.h>
 

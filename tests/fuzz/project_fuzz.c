@@ -1,12 +1,12 @@
-/* Sources: daemon/workspace/review/base.c daemon/workspace/scan/git_config.c */
-/* Sources: daemon/workspace/scan/sieve.c daemon/workspace/scan/index_line.c */
-/* Sources: daemon/workspace/review/patch.c daemon/workspace/seed_edit.c */
-#include "daemon/workspace/review/base.h"
-#include "daemon/workspace/review/patch.h"
-#include "daemon/workspace/scan/git_config.h"
-#include "daemon/workspace/scan/index_line.h"
-#include "daemon/workspace/scan/sieve.h"
-#include "daemon/workspace/seed_edit.h"
+/* Sources: daemon/changes/base.c daemon/files/git_config.c */
+/* Sources: daemon/files/prefilter.c daemon/files/index_line.c */
+/* Sources: daemon/changes/patch.c daemon/home/seed_edit.c */
+#include "daemon/changes/base.h"
+#include "daemon/changes/patch.h"
+#include "daemon/files/git_config.h"
+#include "daemon/files/index_line.h"
+#include "daemon/files/prefilter.h"
+#include "daemon/home/seed_edit.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>
@@ -24,9 +24,9 @@ static void read_as_base(const struct buffer *input)
 
 static void read_as_patterns(const struct buffer *input)
 {
-    CLEANUP(sieve_clear) struct sieve sieve = {0};
-    sieve_init(&sieve, input);
-    sieve_passes(&sieve, "dir/name", "name");
+    CLEANUP(prefilter_clear) struct prefilter prefilter = {0};
+    prefilter_init(&prefilter, input);
+    prefilter_passes(&prefilter, "dir/name", "name");
 }
 
 static void read_as_git_config(const struct buffer *input)

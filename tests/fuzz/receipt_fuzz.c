@@ -1,9 +1,9 @@
-/* Sources: daemon/audit/receipt.c daemon/audit/receipt_key.c */
+/* Sources: daemon/receipts/receipt.c daemon/receipts/receipt_key.c */
 /* Libraries: brig_json brig_digest PkgConfig::CRYPTO */
 #include "tests/fuzz/fuzz.h"
 
 #include "common/text.h"
-#include "daemon/audit/receipt.h"
+#include "daemon/receipts/receipt.h"
 
 #include <stdlib.h>
 #include <string.h>

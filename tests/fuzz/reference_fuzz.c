@@ -1,5 +1,5 @@
-/* Sources: daemon/image/reference.c daemon/image/host_setup.c */
-#include "daemon/image/reference.h"
+/* Sources: daemon/config/image_reference.c daemon/image/host_setup.c */
+#include "daemon/config/image_reference.h"
 
 #include "common/text.h"
 #include "daemon/image/host_setup.h"

@@ -1,10 +1,10 @@
-/* Sources: daemon/audit/runbook.c daemon/audit/shell_line.c */
+/* Sources: daemon/ops/runbook/runbook.c daemon/ops/runbook/shell_line.c */
 /* Libraries: brig_yaml brig_digest */
 #include "tests/fuzz/fuzz.h"
 
 #include "common/text.h"
-#include "daemon/audit/runbook.h"
-#include "daemon/audit/shell_line.h"
+#include "daemon/ops/runbook/runbook.h"
+#include "daemon/ops/runbook/shell_line.h"
 
 #include <stdlib.h>
 

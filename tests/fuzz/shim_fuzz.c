@@ -1,14 +1,14 @@
 /* All that a guest can tell its shim while two commands run: frames on the channel, text on the
  * console, and the path and status of a chmod. */
-/* Sources: daemon/runtime/shim/guest.c daemon/runtime/shim/clients.c */
-/* Sources: daemon/runtime/shim/mode_call.c daemon/runtime/channel/channel.c */
-/* Sources: daemon/runtime/channel/frame.c daemon/runtime/channel/streams.c */
+/* Sources: daemon/helpers/shim/guest.c daemon/helpers/shim/clients.c */
+/* Sources: daemon/helpers/shim/mode_call.c daemon/lib/channel/channel.c */
+/* Sources: daemon/lib/channel/frame.c daemon/lib/channel/streams.c */
 /* Libraries: brig_shim */
 #include "common/fd.h"
 #include "common/text.h"
-#include "daemon/runtime/channel/descriptors.h"
-#include "daemon/runtime/shim/mode_call.h"
-#include "daemon/runtime/shim/shim.h"
+#include "daemon/helpers/shim/mode_call.h"
+#include "daemon/helpers/shim/shim.h"
+#include "daemon/lib/channel/descriptors.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <poll.h>
@@ -99,7 +99,7 @@ static void feed_console(struct shim *shim, const char *data, size_t size)
 
     send(guest_fd, data, size, 0);
     close(guest_fd);
-    shim->keeper.console_fd = console_fd;
+    shim->supervisor.console_fd = console_fd;
     error_set(&error, ERROR_FAILED, "it ended");
     shim_quote_console(shim, &error);
     require(!strpbrk(error.message, "\033\a\b\r"));
@@ -125,16 +125,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct shim shim = {.boot.ready_timeout_ms = READY_TIMEOUT_MS,
                         .services.loop = &loop,
                         .status_fd = -1,
-                        .furniture.host_name = (char[]){"fuzz"},
-                        .keeper.console_fd = -1};
+                        .boot_layer.host_name = (char[]){"fuzz"},
+                        .supervisor.console_fd = -1};
     int clients[COMMAND_COUNT], streams[COMMAND_COUNT];
     AUTO_CLOSE int guest_fd = -1;
     int channel_fd = make_pair(&guest_fd);
 
     signal(SIGPIPE, SIG_IGN);
     require(uv_loop_init(&loop) == 0);
-    gauge_init(&shim.gauge, &loop, "/nonexistent", -1);
-    shim.gauge.not_before_ms = INT64_MAX;
+    disk_usage_init(&shim.disk_usage, &loop, "/nonexistent", -1);
+    shim.disk_usage.not_before_ms = INT64_MAX;
     send_frame(guest_fd, FRAME_READY, NULL, 0);
     require(shim_meet_guest(&shim, channel_fd, &shim.end));
     for (int i = 0; i < COMMAND_COUNT; i++)
@@ -154,11 +154,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         uv_run(&loop, UV_RUN_ONCE);
     require(shim.clients.running == 0);
 
-    uv_close((uv_handle_t *)&shim.gauge.timer, NULL);
+    uv_close((uv_handle_t *)&shim.disk_usage.timer, NULL);
     uv_run(&loop, UV_RUN_DEFAULT);
     require(uv_loop_close(&loop) == 0);
     channel_free(shim.channel);
-    free(shim.gauge.path);
+    free(shim.disk_usage.path);
     buffer_clear(&shim.console);
     error_clear(&shim.end);
     return 0;

@@ -1,6 +1,6 @@
-/* Sources: daemon/runtime/bridge/ssh_message.c */
+/* Sources: daemon/helpers/bridge/ssh_message.c */
 /* Libraries: brig_bridge */
-#include "daemon/runtime/bridge/ssh_message.h"
+#include "daemon/helpers/bridge/ssh_message.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <ctype.h>

@@ -1,8 +1,8 @@
 /* What the terminal filter lets out does not depend on how its input is split, and holds nothing
  * that a second pass would drop. */
-/* Sources: daemon/runtime/attach/terminal_filter.c */
+/* Sources: daemon/helpers/attach/terminal_filter.c */
 /* Libraries: brig_common */
-#include "daemon/runtime/attach/terminal_filter.h"
+#include "daemon/helpers/attach/terminal_filter.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-/* Sources: daemon/runtime/net/tls_hello.c daemon/sandbox/net_rule.c */
+/* Sources: daemon/helpers/shim/net/tls_hello.c daemon/lib/net_rule.c */
 /* Libraries: brig_net */
-#include "daemon/runtime/net/tls_hello.h"
+#include "daemon/helpers/shim/net/tls_hello.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>

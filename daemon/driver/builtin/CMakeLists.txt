@@ -1,2 +1,2 @@
-target_sources(brig_daemon PRIVATE builtin.c docker.c fit.c host.c start.c stop.c)
-target_link_libraries(brig_daemon PRIVATE brig_runtime)
+target_sources(brig_daemon PRIVATE
+    builtin.c docker.c fit.c host.c net_boot.c start.c stop.c)

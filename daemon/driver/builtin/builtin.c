@@ -7,9 +7,9 @@
 #include "common/socket.h"
 #include "daemon/driver/builtin/host.h"
 #include "daemon/driver/builtin/steps.h"
-#include "daemon/runtime/attach/attach.h"
-#include "daemon/runtime/shim/contract.h"
-#include "daemon/runtime/shim/status.h"
+#include "daemon/lib/contract/attach.h"
+#include "daemon/lib/contract/shim.h"
+#include "daemon/lib/shim_status.h"
 #include "proto/line.h"
 #include "proto/reply.h"
 

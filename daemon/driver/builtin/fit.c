@@ -2,7 +2,7 @@
 #include "daemon/driver/builtin/docker.h"
 #include "daemon/driver/builtin/host.h"
 #include "daemon/driver/builtin/steps.h"
-#include "daemon/runtime/vm/assets.h"
+#include "daemon/lib/vm_assets.h"
 
 static const struct {
     const char *controller, *phrase;

@@ -5,9 +5,9 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/runtime/ids/ids.h"
-#include "daemon/runtime/shim/contract.h"
-#include "daemon/runtime/vm/qemu.h"
+#include "daemon/lib/contract/shim.h"
+#include "daemon/lib/ids.h"
+#include "daemon/lib/vm_host.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -131,7 +131,7 @@ static struct json *probe_vm_programs(const struct instance *instance, struct er
 
     strlist_printf(&env, "PATH=%s:/usr/libexec:/usr/lib/qemu:/usr/lib", path ? path : "/usr/bin");
 
-    AUTO_FREE char *qemu = find_resolved(qemu_program_name(), "qemu-system", &env, error);
+    AUTO_FREE char *qemu = find_resolved(vm_host_qemu_name(), "qemu-system", &env, error);
     AUTO_FREE char *virtiofsd = qemu ? find_resolved("virtiofsd", "virtiofsd", &env, error) : NULL;
     if (!virtiofsd)
         return NULL;
@@ -212,7 +212,7 @@ const char *host_vm_obstacle(const struct instance *instance)
 static struct json *probe_counter(const struct instance *instance, struct error *error)
 {
     (void)instance, (void)error;
-    return json_new_int(qemu_measure_counter_khz());
+    return json_new_int(vm_host_counter_khz());
 }
 
 int64_t host_counter_khz(const struct instance *instance)

@@ -6,11 +6,11 @@
 #include "common/text.h"
 #include "daemon/driver/builtin/docker.h"
 #include "daemon/driver/builtin/host.h"
+#include "daemon/driver/builtin/net_boot.h"
 #include "daemon/driver/builtin/steps.h"
 #include "daemon/image/host_setup.h"
 #include "daemon/image/image.h"
-#include "daemon/runtime/shim/contract.h"
-#include "daemon/sandbox/net_boot.h"
+#include "daemon/lib/contract/shim.h"
 #include "proto/line.h"
 #include "proto/reply.h"
 

@@ -5,8 +5,8 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "daemon/driver/builtin/steps.h"
-#include "daemon/runtime/shim/contract.h"
-#include "daemon/runtime/shim/status.h"
+#include "daemon/lib/contract/shim.h"
+#include "daemon/lib/shim_status.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -61,15 +61,15 @@ static bool end_processes(int status_fd, struct error *error)
 {
     signal_holder(status_fd, STATUS_SHIM, SIGTERM);
     signal_holder(status_fd, STATUS_SHIM, SIGCONT);
-    if (await_release(status_fd, STATUS_KEEPER, GUEST_TIMEOUT_MS, error) &&
+    if (await_release(status_fd, STATUS_SUPERVISOR, GUEST_TIMEOUT_MS, error) &&
         await_release(status_fd, STATUS_SHIM, FILES_TIMEOUT_MS, error))
         return true;
     if (!error_forgive(error, ERROR_TIMEOUT))
         return false;
 
-    signal_holder(status_fd, STATUS_KEEPER, SIGKILL);
+    signal_holder(status_fd, STATUS_SUPERVISOR, SIGKILL);
     signal_holder(status_fd, STATUS_SHIM, SIGKILL);
-    return await_release(status_fd, STATUS_KEEPER, KILL_TIMEOUT_MS, error) &&
+    return await_release(status_fd, STATUS_SUPERVISOR, KILL_TIMEOUT_MS, error) &&
            await_release(status_fd, STATUS_SHIM, KILL_TIMEOUT_MS, error);
 }
 
@@ -137,7 +137,7 @@ bool builtin_await_unmount(const struct instance *instance, struct error *error)
     if (status_fd < 0)
         return error_forgive(error, ERROR_NOT_FOUND);
     return await_exit((pid_t)status_get(status_fd, STATUS_LAST_SHIM), error) &&
-           await_exit((pid_t)status_get(status_fd, STATUS_LAST_KEEPER), error);
+           await_exit((pid_t)status_get(status_fd, STATUS_LAST_SUPERVISOR), error);
 }
 
 /* Only directories can hold what is not the user's own. A guest may have nested them to any depth,
@@ -149,7 +149,7 @@ bool builtin_remove(const struct instance *instance, struct error *error)
 
     if (!builtin_stop(instance, NULL, error))
         return false;
-    if (!has(instance, SHIM_FURNITURE))
+    if (!has(instance, SHIM_BOOT_LAYER))
         return true;
 
     AUTO_FREE char *rm = path_find_program("rm", "coreutils", NULL, error);

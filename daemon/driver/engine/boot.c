@@ -15,9 +15,9 @@
 #include "daemon/driver/engine/network.h"
 #include "daemon/driver/engine/run_words.h"
 #include "daemon/driver/engine/seccomp.h"
-#include "daemon/driver/external/ability.h"
 #include "daemon/driver/external/assets.h"
 #include "daemon/image/image.h"
+#include "daemon/plan/ability.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -29,7 +29,7 @@ struct boot {
     const struct plan *plan;
     const struct image *image;
     const struct progress *progress;
-    struct tool tool;
+    struct runtime_cli cli;
     struct engine_fit fit;
     struct mounts mounts;
     struct network network;
@@ -41,7 +41,7 @@ struct boot {
 
 static void boot_clear(struct boot *boot)
 {
-    tool_close(&boot->tool);
+    cli_close(&boot->cli);
     mounts_clear(&boot->mounts);
     network_clear(&boot->network);
     buffer_clear(&boot->seccomp);
@@ -54,21 +54,21 @@ static void boot_clear(struct boot *boot)
 static bool quiesce(struct boot *boot, struct error *error)
 {
     struct engine_host host;
-    if (!engine_host_probe(&host, &boot->tool, error))
+    if (!engine_host_probe(&host, &boot->cli, error))
         return false;
     boot->fit = engine_host_fit(&host, boot->dialect, boot->plan, guest_ids_of_caller());
-    json_free(json_take(boot->tool.record, "boot"));
-    return container_find(&boot->tool, error) && container_stop(&boot->tool, error);
+    json_free(json_take(boot->cli.record, "boot"));
+    return container_find(&boot->cli, error) && container_stop(&boot->cli, error);
 }
 
 /* Whether what was installed lies on the image of this name. The label outlasts a lost record. */
-static bool was_made_from(const struct tool *tool, const char *name, bool *same,
+static bool was_made_from(const struct runtime_cli *cli, const char *name, bool *same,
                           struct error *error)
 {
-    const char *id = json_get_string(tool->record, "id");
-    const char *recorded = json_get_string(tool->record, "image");
+    const char *id = json_get_string(cli->record, "id");
+    const char *recorded = json_get_string(cli->record, "image");
     AUTO_STRLIST struct strlist ids = {0};
-    if (!recorded && id && !container_list(tool, IMAGE_LABEL, name, &ids, error))
+    if (!recorded && id && !container_list(cli, IMAGE_LABEL, name, &ids, error))
         return false;
     *same = text_equal(recorded, name) || (id && strlist_has(&ids, id));
     return true;
@@ -76,21 +76,21 @@ static bool was_made_from(const struct tool *tool, const char *name, bool *same,
 
 static bool choose_image(struct boot *boot, struct error *error)
 {
-    struct tool *tool = &boot->tool;
+    struct runtime_cli *cli = &boot->cli;
     AUTO_FREE char *name = images_name(boot->image);
     const char *pull = boot->plan->runtime.pull;
-    AUTO_FREE char *id = images_ensure(tool, boot->image, pull, boot->progress, error);
+    AUTO_FREE char *id = images_ensure(cli, boot->image, pull, boot->progress, error);
     bool same = false;
-    if (!id || !was_made_from(tool, name, &same, error))
+    if (!id || !was_made_from(cli, name, &same, error))
         return false;
 
     bool is_newer =
-        text_equal(pull, "always") && !text_equal(id, json_get_string(tool->record, "imageId"));
-    json_set_string(tool->record, "image", name);
+        text_equal(pull, "always") && !text_equal(id, json_get_string(cli->record, "imageId"));
+    json_set_string(cli->record, "image", name);
     if (same && !is_newer)
         return true;
-    json_set_string(tool->record, "imageId", id);
-    return container_remove(tool, error) && images_drop_snapshot(tool, error);
+    json_set_string(cli->record, "imageId", id);
+    return container_remove(cli, error) && images_drop_snapshot(cli, error);
 }
 
 static bool add_boot_assets(struct boot *boot, struct error *error)
@@ -98,7 +98,7 @@ static bool add_boot_assets(struct boot *boot, struct error *error)
     const struct runtime_plan *runtime = &boot->plan->runtime;
     if (!engine_runs_urunc(boot->plan) || !(runtime->generic_boot || boot->image->built))
         return true;
-    AUTO_FREE char *dir = assets_ensure(boot->tool.instance, runtime, boot->progress, error);
+    AUTO_FREE char *dir = assets_ensure(boot->cli.instance, runtime, boot->progress, error);
     return dir && assets_annotate(dir, &boot->options, error);
 }
 
@@ -110,13 +110,12 @@ static bool save_seccomp(struct boot *boot, const char *path, struct error *erro
 
 static bool describe_container(struct boot *boot, struct error *error)
 {
-    const struct instance *instance = boot->tool.instance;
+    const struct instance *instance = boot->cli.instance;
     AUTO_FREE char *seccomp =
         boot->fit.abilities & CAN_VM ? NULL : path_join(instance->dir, SECCOMP_FILE);
     if ((seccomp && !save_seccomp(boot, seccomp, error)) ||
         !mounts_prepare(&boot->mounts, instance, boot->plan, error) ||
-        !network_ensure(&boot->network, &boot->tool, boot->dialect, boot->plan->network.mode,
-                        error))
+        !network_ensure(&boot->network, &boot->cli, boot->dialect, boot->plan->network.mode, error))
         return false;
 
     AUTO_FREE char *mark = container_mark(instance->dir);
@@ -126,7 +125,7 @@ static bool describe_container(struct boot *boot, struct error *error)
         .fit = &boot->fit,
         .mounts = &boot->mounts,
         .mark = mark,
-        .image = json_get_string(boot->tool.record, "image"),
+        .image = json_get_string(boot->cli.record, "image"),
         .network = boot->network.name,
         .seccomp = seccomp,
     };
@@ -151,44 +150,44 @@ static struct digest shape_of(const struct boot *boot)
 /* The snapshot outlasts a failure here, so a taken port costs nothing that was installed. */
 static bool replace_container(struct boot *boot, const char *shape, struct error *error)
 {
-    struct tool *tool = &boot->tool;
-    bool replaces = json_get(tool->record, "id");
+    struct runtime_cli *cli = &boot->cli;
+    bool replaces = json_get(cli->record, "id");
     if (replaces &&
-        (!images_take_snapshot(tool, boot->progress, error) || !container_remove(tool, error)))
+        (!images_take_snapshot(cli, boot->progress, error) || !container_remove(cli, error)))
         return false;
 
-    const char *old_network = json_get_string(tool->record, "network");
+    const char *old_network = json_get_string(cli->record, "network");
     if (old_network && !text_equal(old_network, boot->network.name) &&
-        !network_release(tool, old_network, error))
+        !network_release(cli, old_network, error))
         return false;
-    json_set(tool->record, "network", json_new_string(boot->network.name));
-    json_set_string(tool->record, "shape", shape);
+    json_set(cli->record, "network", json_new_string(boot->network.name));
+    json_set_string(cli->record, "shape", shape);
 
-    AUTO_FREE char *snapshot = images_snapshot_name(tool->instance);
+    AUTO_FREE char *snapshot = images_snapshot_name(cli->instance);
     AUTO_FREE char *snapshot_id = NULL;
-    if (!tool_save(tool, error) || (!replaces && !images_find(tool, snapshot, &snapshot_id, error)))
+    if (!cli_save(cli, error) || (!replaces && !images_find(cli, snapshot, &snapshot_id, error)))
         return false;
-    const char *image = json_get_string(tool->record, "image");
+    const char *image = json_get_string(cli->record, "image");
     strlist_add(&boot->options, replaces || snapshot_id ? snapshot : image);
     strlist_extend(&boot->options, &boot->command);
 
     /* To map the user, podman may first copy the whole image. */
-    struct child_spec how = {.timeout_ms = boot->fit.maps_user ? TOOL_TRANSFER_TIMEOUT_MS : 0};
+    struct child_spec how = {.timeout_ms = boot->fit.maps_user ? CLI_TRANSFER_TIMEOUT_MS : 0};
     AUTO_BUFFER struct buffer id = {0};
-    if (!tool_run(tool, &boot->options, &how, &id, error))
+    if (!cli_run(cli, &boot->options, &how, &id, error))
         return false;
-    json_set_string(tool->record, "id", id.data ? text_trim(id.data) : "");
+    json_set_string(cli->record, "id", id.data ? text_trim(id.data) : "");
     return true;
 }
 
 static bool start_container(struct boot *boot, struct error *error)
 {
-    struct tool *tool = &boot->tool;
+    struct runtime_cli *cli = &boot->cli;
     struct digest shape = shape_of(boot);
-    const char *id = json_get_string(tool->record, "id");
+    const char *id = json_get_string(cli->record, "id");
     boot->started_ms = clock_now_ms();
-    bool started = id && text_equal(shape.hex, json_get_string(tool->record, "shape"))
-                       ? TOOL_CALL(tool, NULL, error, "start", id)
+    bool started = id && text_equal(shape.hex, json_get_string(cli->record, "shape"))
+                       ? CLI_CALL(cli, NULL, error, "start", id)
                        : replace_container(boot, shape.hex, error);
     network_clear(&boot->network);
     return started;
@@ -196,16 +195,16 @@ static bool start_container(struct boot *boot, struct error *error)
 
 static bool set_guest_up(struct boot *boot, struct error *error)
 {
-    struct tool *tool = &boot->tool;
+    struct runtime_cli *cli = &boot->cli;
     struct json *state = NULL;
-    if (!(boot->fit.abilities & CAN_VM) || guest_wait(tool, error))
-        state = guest_set_up(tool, boot->plan, &boot->mounts, boot->fit.user,
+    if (!(boot->fit.abilities & CAN_VM) || guest_wait(cli, error))
+        state = guest_set_up(cli, boot->plan, &boot->mounts, boot->fit.user,
                              boot->seccomp.length > 0 ? seccomp_guest_script : "", error);
-    if (state && tool_record_boot(tool, state, boot->started_ms, error))
+    if (state && cli_record_boot(cli, state, boot->started_ms, error))
         return true;
 
     AUTO_ERROR struct error ignored = {0};
-    container_stop(tool, &ignored);
+    container_stop(cli, &ignored);
     return false;
 }
 
@@ -221,7 +220,7 @@ bool engine_boot(const struct instance *instance, const struct plan *plan,
         .progress = progress,
         .network = NETWORK_NONE,
     };
-    return tool_open(&boot.tool, &dialect->tool, instance, plan, error) && quiesce(&boot, error) &&
+    return cli_open(&boot.cli, &dialect->cli, instance, plan, error) && quiesce(&boot, error) &&
            choose_image(&boot, error) && describe_container(&boot, error) &&
            start_container(&boot, error) && set_guest_up(&boot, error);
 }

@@ -2,7 +2,7 @@
  * container of the user's, or of another state directory, for its own. */
 #pragma once
 
-#include "daemon/driver/external/tool.h"
+#include "daemon/driver/external/runtime_cli.h"
 
 #define CONTAINER_LABEL "sh.brig.sandbox"
 #define IMAGE_LABEL "sh.brig.image"
@@ -12,18 +12,18 @@
 char *container_mark(const char *dir);
 
 /* Appends the ids of the containers that have this label, running or not. */
-bool container_list(const struct tool *tool, const char *label, const char *value,
+bool container_list(const struct runtime_cli *cli, const char *label, const char *value,
                     struct strlist *ids, struct error *error);
 
 /* Sets the record's `id`, or takes it out when there is no container. */
-bool container_find(struct tool *tool, struct error *error);
+bool container_find(struct runtime_cli *cli, struct error *error);
 
-/* For struct tool_kind. */
-bool container_find_process(const struct tool *tool, int64_t *pid, struct error *error);
+/* For struct cli_kind. */
+bool container_find_process(const struct runtime_cli *cli, int64_t *pid, struct error *error);
 
 /* How many commands are running in it by way of `exec`. */
-bool container_count_execs(const struct tool *tool, int64_t *count, struct error *error);
+bool container_count_execs(const struct runtime_cli *cli, int64_t *count, struct error *error);
 
 /* Both act on what container_find has found, if anything. */
-bool container_stop(const struct tool *tool, struct error *error);
-bool container_remove(struct tool *tool, struct error *error);
+bool container_stop(const struct runtime_cli *cli, struct error *error);
+bool container_remove(struct runtime_cli *cli, struct error *error);

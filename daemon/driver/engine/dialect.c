@@ -8,7 +8,7 @@
 #define USER_DIRECTORIES "HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR"
 
 static const struct dialect podman = {
-    .tool =
+    .cli =
         {
             .name = "podman",
             .package = "podman",
@@ -35,7 +35,7 @@ static const struct dialect podman = {
 };
 
 static const struct dialect docker = {
-    .tool =
+    .cli =
         {
             .name = "docker",
             .package = "docker.io",
@@ -61,7 +61,7 @@ static const struct dialect docker = {
 };
 
 static const struct dialect nerdctl = {
-    .tool =
+    .cli =
         {
             .name = "nerdctl",
             .package = "nerdctl",
@@ -85,7 +85,7 @@ const struct dialect *dialect_find(const char *name)
 {
     static const struct dialect *const dialects[] = {&podman, &docker, &nerdctl};
     for (size_t i = 0; i < ARRAY_COUNT(dialects); i++) {
-        if (text_equal(dialects[i]->tool.name, name))
+        if (text_equal(dialects[i]->cli.name, name))
             return dialects[i];
     }
     abort();

@@ -1,10 +1,10 @@
 /* How podman, docker and nerdctl differ. */
 #pragma once
 
-#include "daemon/driver/external/tool.h"
+#include "daemon/driver/external/runtime_cli.h"
 
 struct dialect {
-    struct tool_kind tool;
+    struct cli_kind cli;
 
     const char *const *run_flags;     /* may be NULL */
     const char *const *network_flags; /* for `network create`; may be NULL */

@@ -1,7 +1,7 @@
 #include "daemon/driver/engine/host.h"
 
 #include "common/text.h"
-#include "daemon/driver/external/ability.h"
+#include "daemon/plan/ability.h"
 
 #include <string.h>
 
@@ -74,22 +74,22 @@ bool engine_host_parse(struct engine_host *host, const char *engine, const struc
     return true;
 }
 
-bool engine_host_probe(struct engine_host *host, const struct tool *tool, struct error *error)
+bool engine_host_probe(struct engine_host *host, const struct runtime_cli *cli, struct error *error)
 {
     AUTO_BUFFER struct buffer key = {0};
-    buffer_printf(&key, "info %s ", tool->program);
-    json_write(json_get(tool->record, "variables"), &key);
-    const struct json *known = driver_cache_get(tool->instance->cache, buffer_text(&key));
+    buffer_printf(&key, "info %s ", cli->program);
+    json_write(json_get(cli->record, "variables"), &key);
+    const struct json *known = driver_cache_get(cli->instance->cache, buffer_text(&key));
     if (known)
-        return engine_host_parse(host, tool->kind->name, known, error);
+        return engine_host_parse(host, cli->kind->name, known, error);
 
     AUTO_BUFFER struct buffer out = {0};
-    if (!TOOL_CALL(tool, &out, error, "info", "--format", "{{json .}}"))
+    if (!CLI_CALL(cli, &out, error, "info", "--format", "{{json .}}"))
         return false;
-    AUTO_JSON struct json *info = tool_parse(tool, &out, error);
-    if (!info || !engine_host_parse(host, tool->kind->name, info, error))
-        return error_wrap(error, "cannot use %s", tool->program);
-    driver_cache_put(tool->instance->cache, buffer_text(&key), STEAL(info));
+    AUTO_JSON struct json *info = cli_parse(cli, &out, error);
+    if (!info || !engine_host_parse(host, cli->kind->name, info, error))
+        return error_wrap(error, "cannot use %s", cli->program);
+    driver_cache_put(cli->instance->cache, buffer_text(&key), STEAL(info));
     return true;
 }
 

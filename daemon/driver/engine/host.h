@@ -10,7 +10,8 @@ struct engine_host {
 };
 
 /* Runs its `info` once for each daemon. */
-bool engine_host_probe(struct engine_host *host, const struct tool *tool, struct error *error);
+bool engine_host_probe(struct engine_host *host, const struct runtime_cli *cli,
+                       struct error *error);
 
 /* Pure: reads the output of `info`. */
 bool engine_host_parse(struct engine_host *host, const char *engine, const struct json *info,

@@ -14,54 +14,54 @@ char *images_name(const struct image *image)
                      : text_copy(image->reference);
 }
 
-bool images_find(const struct tool *tool, const char *name, char **id, struct error *error)
+bool images_find(const struct runtime_cli *cli, const char *name, char **id, struct error *error)
 {
     AUTO_STRLIST struct strlist words = {0};
-    strlist_add_array(&words, dialect_find(tool->kind->name)->image_query);
+    strlist_add_array(&words, dialect_find(cli->kind->name)->image_query);
     strlist_add(&words, name);
-    return tool_look_up(tool, &words, id, error);
+    return cli_look_up(cli, &words, id, error);
 }
 
-static bool load(const struct tool *tool, const struct image *image, const char *name,
+static bool load(const struct runtime_cli *cli, const struct image *image, const char *name,
                  const struct progress *progress, struct error *error)
 {
-    progress_say(progress, PROGRESS_STEP, "loading %s into %s", image->reference, tool->kind->name);
-    AUTO_FREE char *archive = path_join(tool->instance->dir, "image.tar");
+    progress_say(progress, PROGRESS_STEP, "loading %s into %s", image->reference, cli->kind->name);
+    AUTO_FREE char *archive = path_join(cli->instance->dir, "image.tar");
     AUTO_STRLIST struct strlist words = {0};
     STRLIST_ADD(&words, "load", "--input", archive);
     bool loaded =
-        image_export(image, name, archive, error) && tool_transfer(tool, &words, progress, error);
+        image_export(image, name, archive, error) && cli_transfer(cli, &words, progress, error);
     unlink(archive);
     return loaded;
 }
 
-static bool pull_image(const struct tool *tool, const char *name, const char *pull,
+static bool pull_image(const struct runtime_cli *cli, const char *name, const char *pull,
                        const struct progress *progress, struct error *error)
 {
     if (text_equal(pull, "never"))
         return error_set(error, ERROR_NOT_FOUND,
                          "%s does not have %s and BRIG_PULL is never; run `%s pull %s`",
-                         tool->kind->name, name, tool->kind->name, name);
-    progress_say(progress, PROGRESS_STEP, "pulling %s with %s", name, tool->kind->name);
-    return tool_pull(tool, name, progress, error);
+                         cli->kind->name, name, cli->kind->name, name);
+    progress_say(progress, PROGRESS_STEP, "pulling %s with %s", name, cli->kind->name);
+    return cli_pull(cli, name, progress, error);
 }
 
-char *images_ensure(const struct tool *tool, const struct image *image, const char *pull,
+char *images_ensure(const struct runtime_cli *cli, const struct image *image, const char *pull,
                     const struct progress *progress, struct error *error)
 {
     AUTO_FREE char *name = images_name(image);
     char *id = NULL;
     bool refreshes = !image->id && text_equal(pull, "always");
-    if (!refreshes && !images_find(tool, name, &id, error))
+    if (!refreshes && !images_find(cli, name, &id, error))
         return NULL;
     if (id)
         return id;
 
-    bool fetched = image->id ? load(tool, image, name, progress, error)
-                             : pull_image(tool, name, pull, progress, error);
-    if (fetched && images_find(tool, name, &id, error) && !id)
+    bool fetched = image->id ? load(cli, image, name, progress, error)
+                             : pull_image(cli, name, pull, progress, error);
+    if (fetched && images_find(cli, name, &id, error) && !id)
         error_set(error, ERROR_FAILED, "%s has fetched %s but does not list it; see `%s images`",
-                  tool->kind->name, name, tool->kind->name);
+                  cli->kind->name, name, cli->kind->name);
     return id;
 }
 
@@ -71,24 +71,24 @@ char *images_snapshot_name(const struct instance *instance)
     return text_printf("localhost/brig/sandbox:%s", mark);
 }
 
-bool images_take_snapshot(const struct tool *tool, const struct progress *progress,
+bool images_take_snapshot(const struct runtime_cli *cli, const struct progress *progress,
                           struct error *error)
 {
-    progress_say(progress, PROGRESS_STEP, "keeping what was installed in %s", tool->instance->name);
-    AUTO_FREE char *name = images_snapshot_name(tool->instance);
+    progress_say(progress, PROGRESS_STEP, "keeping what was installed in %s", cli->instance->name);
+    AUTO_FREE char *name = images_snapshot_name(cli->instance);
     AUTO_STRLIST struct strlist words = {0};
-    STRLIST_ADD(&words, "commit", json_get_string(tool->record, "id"), name);
-    if (!tool_transfer(tool, &words, progress, error))
+    STRLIST_ADD(&words, "commit", json_get_string(cli->record, "id"), name);
+    if (!cli_transfer(cli, &words, progress, error))
         return error_wrap(error, "cannot keep what was installed in %s (`brig rm` gives it up)",
-                          tool->instance->name);
+                          cli->instance->name);
     return true;
 }
 
-bool images_drop_snapshot(const struct tool *tool, struct error *error)
+bool images_drop_snapshot(const struct runtime_cli *cli, struct error *error)
 {
-    AUTO_FREE char *name = images_snapshot_name(tool->instance);
+    AUTO_FREE char *name = images_snapshot_name(cli->instance);
     AUTO_FREE char *id = NULL;
     AUTO_STRLIST struct strlist words = {0};
     STRLIST_ADD(&words, "rmi", name);
-    return images_find(tool, name, &id, error) && (!id || tool_transfer(tool, &words, NULL, error));
+    return images_find(cli, name, &id, error) && (!id || cli_transfer(cli, &words, NULL, error));
 }

@@ -12,32 +12,33 @@
 #define ISOLATED_PREFIX "brig-isolated-"
 
 /* Sandboxes have a queue each, so only the shared network can be wanted by two at once. */
-static bool lock_if_shared(const struct tool *tool, const char *name, int *fd, struct error *error)
+static bool lock_if_shared(const struct runtime_cli *cli, const char *name, int *fd,
+                           struct error *error)
 {
     if (!text_after(name, SHARED_PREFIX))
         return true;
-    AUTO_FREE char *path = path_join(tool->instance->state_dir, "engine-network.lock");
+    AUTO_FREE char *path = path_join(cli->instance->state_dir, "engine-network.lock");
     *fd = file_lock(path, LOCK_EX, error);
     return *fd >= 0;
 }
 
-static bool find_id(const struct tool *tool, const char *name, char **id, struct error *error)
+static bool find_id(const struct runtime_cli *cli, const char *name, char **id, struct error *error)
 {
     AUTO_STRLIST struct strlist words = {0};
     STRLIST_ADD(&words, "network", "inspect", "--format", "{{.ID}}", name);
-    return tool_look_up(tool, &words, id, error);
+    return cli_look_up(cli, &words, id, error);
 }
 
-bool network_ensure(struct network *network, const struct tool *tool, const struct dialect *dialect,
-                    enum net_mode mode, struct error *error)
+bool network_ensure(struct network *network, const struct runtime_cli *cli,
+                    const struct dialect *dialect, enum net_mode mode, struct error *error)
 {
     if (mode == NET_OFFLINE)
         return true;
     bool shared = mode == NET_SHARED;
-    AUTO_FREE char *mark = container_mark(shared ? tool->instance->state_dir : tool->instance->dir);
+    AUTO_FREE char *mark = container_mark(shared ? cli->instance->state_dir : cli->instance->dir);
     network->name = text_printf("%s%s", shared ? SHARED_PREFIX : ISOLATED_PREFIX, mark);
-    if (!lock_if_shared(tool, network->name, &network->lock_fd, error) ||
-        !find_id(tool, network->name, &network->id, error))
+    if (!lock_if_shared(cli, network->name, &network->lock_fd, error) ||
+        !find_id(cli, network->name, &network->id, error))
         return false;
     if (network->id)
         return true;
@@ -47,9 +48,9 @@ bool network_ensure(struct network *network, const struct tool *tool, const stru
     if (dialect->network_flags)
         strlist_add_array(&words, dialect->network_flags);
     strlist_add(&words, network->name);
-    if (!tool_run(tool, &words, &(struct child_spec){0}, NULL, error))
-        return error_wrap(error, "cannot make a network for %s", tool->instance->name);
-    return find_id(tool, network->name, &network->id, error);
+    if (!cli_run(cli, &words, &(struct child_spec){0}, NULL, error))
+        return error_wrap(error, "cannot make a network for %s", cli->instance->name);
+    return find_id(cli, network->name, &network->id, error);
 }
 
 void network_clear(struct network *network)
@@ -59,15 +60,15 @@ void network_clear(struct network *network)
     fd_close(&network->lock_fd);
 }
 
-bool network_release(const struct tool *tool, const char *name, struct error *error)
+bool network_release(const struct runtime_cli *cli, const char *name, struct error *error)
 {
     AUTO_CLOSE int lock_fd = -1;
     AUTO_STRLIST struct strlist members = {0};
-    if (!lock_if_shared(tool, name, &lock_fd, error) ||
-        !container_list(tool, NETWORK_LABEL, name, &members, error))
+    if (!lock_if_shared(cli, name, &lock_fd, error) ||
+        !container_list(cli, NETWORK_LABEL, name, &members, error))
         return false;
 
     /* The engine refuses if the network is gone, or if the user has joined a container to it. */
-    return members.count > 0 || TOOL_CALL(tool, NULL, error, "network", "rm", name) ||
+    return members.count > 0 || CLI_CALL(cli, NULL, error, "network", "rm", name) ||
            error_forgive(error, ERROR_FAILED);
 }

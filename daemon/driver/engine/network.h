@@ -16,9 +16,9 @@ struct network {
 #define NETWORK_NONE ((struct network){.lock_fd = -1})
 
 /* Makes the network unless it exists. Clear it once the container does. */
-bool network_ensure(struct network *network, const struct tool *tool, const struct dialect *dialect,
-                    enum net_mode mode, struct error *error);
+bool network_ensure(struct network *network, const struct runtime_cli *cli,
+                    const struct dialect *dialect, enum net_mode mode, struct error *error);
 void network_clear(struct network *network);
 
 /* Removes a network of brig's, unless a container still needs it. */
-bool network_release(const struct tool *tool, const char *name, struct error *error);
+bool network_release(const struct runtime_cli *cli, const char *name, struct error *error);

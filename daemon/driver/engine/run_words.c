@@ -3,8 +3,8 @@
 #include "common/text.h"
 #include "daemon/driver/engine/container.h"
 #include "daemon/driver/engine/network.h"
-#include "daemon/driver/external/ability.h"
 #include "daemon/driver/external/exec.h"
+#include "daemon/plan/ability.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -101,7 +101,7 @@ static bool check_path(const struct dialect *dialect, const char *path, bool can
     return error_set(error, ERROR_UNSUPPORTED,
                      "%s cannot mount a path with the characters of \"%s\"; rename it, or use "
                      "BRIG_RUNTIME=builtin",
-                     dialect->tool.name, path);
+                     dialect->cli.name, path);
 }
 
 static bool add_mount(const struct dialect *dialect, const struct mount *mount,

@@ -1,1 +1,2 @@
-target_sources(brig_daemon PRIVATE gateway.c hull.c ops.c program.c run_words.c)
+target_sources(brig_daemon PRIVATE
+    gateway.c hull.c program.c run_words.c)

@@ -98,19 +98,19 @@ static bool answers(const char *socket)
     return fd >= 0;
 }
 
-static bool launch(const struct tool *tool, const char *socket, struct ledger *ledger,
+static bool launch(const struct runtime_cli *cli, const char *socket, struct ledger *ledger,
                    struct error *error)
 {
     AUTO_FREE char *log = text_printf("%s.log", socket);
     AUTO_FREE char *members = text_printf("%s" MEMBER_SUFFIX, socket);
     AUTO_STRLIST struct strlist argv = {0};
-    STRLIST_ADD(&argv, "/bin/sh", "-c", detach_script, "brig", log, tool->program,
-                "network-gateway", "--socket", socket, "--qemu-socket", members, "--subnet", subnet,
-                "--gateway-ip", gateway_address);
+    STRLIST_ADD(&argv, "/bin/sh", "-c", detach_script, "brig", log, cli->program, "network-gateway",
+                "--socket", socket, "--qemu-socket", members, "--subnet", subnet, "--gateway-ip",
+                gateway_address);
     AUTO_STRLIST struct strlist env = {0};
-    strlist_extend(&env, &tool->env);
-    strlist_add_array(&env, tool->kind->unattended_variables);
-    struct child_spec spec = {.argv = &argv, .env = &env, .timeout_ms = tool->timeout_ms};
+    strlist_extend(&env, &cli->env);
+    strlist_add_array(&env, cli->kind->unattended_variables);
+    struct child_spec spec = {.argv = &argv, .env = &env, .timeout_ms = cli->timeout_ms};
     AUTO_BUFFER struct buffer out = {0};
     if (!child_check(&spec, &out, error))
         return false;
@@ -124,7 +124,7 @@ static bool launch(const struct tool *tool, const char *socket, struct ledger *l
     if (!ledger_save(ledger, error))
         return false;
 
-    int64_t deadline_ms = clock_now_ms() + tool->timeout_ms;
+    int64_t deadline_ms = clock_now_ms() + cli->timeout_ms;
     while (!answers(socket)) {
         if (!own_gateway(ledger) || clock_now_ms() >= deadline_ms)
             return error_set(error, ERROR_FAILED, "hull's network gateway did not start; see %s",
@@ -156,7 +156,7 @@ char *gateway_socket(const struct instance *instance, const struct runtime_plan 
     return path_join(instance->state_dir, "gateway-" SUBNET ".0.sock");
 }
 
-char *gateway_join(const struct tool *tool, const char *socket, struct error *error)
+char *gateway_join(const struct runtime_cli *cli, const char *socket, struct error *error)
 {
     if (strlen(socket) + strlen(MEMBER_SUFFIX) > SOCKET_PATH_MAX) {
         error_set(error, ERROR_LIMIT,
@@ -166,15 +166,15 @@ char *gateway_join(const struct tool *tool, const char *socket, struct error *er
     }
     CLEANUP(ledger_close) struct ledger ledger;
     if (!ledger_open(&ledger, socket, error) ||
-        (!answers(socket) && !launch(tool, socket, &ledger, error)))
+        (!answers(socket) && !launch(cli, socket, &ledger, error)))
         return NULL;
 
-    int64_t host = json_get_int(ledger.leases, tool->instance->dir, free_host(ledger.leases));
+    int64_t host = json_get_int(ledger.leases, cli->instance->dir, free_host(ledger.leases));
     if (host == 0) {
         error_set(error, ERROR_LIMIT, "the gateway has no address left; stop a sandbox");
         return NULL;
     }
-    json_set_int(ledger.leases, tool->instance->dir, host);
+    json_set_int(ledger.leases, cli->instance->dir, host);
     return ledger_save(&ledger, error) ? text_printf(SUBNET ".%d/24", (int)host) : NULL;
 }
 

@@ -6,7 +6,6 @@
 #include "common/clock.h"
 #include "common/env.h"
 #include "common/text.h"
-#include "daemon/driver/external/ability.h"
 #include "daemon/driver/external/exec.h"
 #include "daemon/driver/external/files.h"
 #include "daemon/driver/external/guest.h"
@@ -14,12 +13,13 @@
 #include "daemon/driver/hull/program.h"
 #include "daemon/driver/hull/run_words.h"
 #include "daemon/image/image.h"
+#include "daemon/plan/ability.h"
 
 static bool hull_fit(const struct instance *instance, const struct settings *settings,
                      struct plan *plan, struct error *error)
 {
-    AUTO_TOOL struct tool tool = {0};
-    if (!tool_choose(&tool, &hull_kind, instance, settings, plan, error))
+    AUTO_RUNTIME_CLI struct runtime_cli cli = {0};
+    if (!cli_choose(&cli, &hull_kind, instance, settings, plan, error))
         return false;
     struct runtime_plan *runtime = &plan->runtime;
     if (!runtime->hypervisor)
@@ -38,73 +38,74 @@ static bool hull_fit(const struct instance *instance, const struct settings *set
 }
 
 /* Stops and removes the sandbox's instance, if it has one. */
-static bool discard(struct tool *tool, struct error *error)
+static bool discard(struct runtime_cli *cli, struct error *error)
 {
-    const char *name = tool->instance->name;
+    const char *name = cli->instance->name;
     enum hull_state state = HULL_ABSENT;
-    if (json_get(tool->record, "id") && !hull_find_state(tool, &state, error))
+    if (json_get(cli->record, "id") && !hull_find_state(cli, &state, error))
         return false;
-    if (state == HULL_LIVE && !TOOL_CALL(tool, NULL, error, "stop", "--timeout", "1", name))
+    if (state == HULL_LIVE && !CLI_CALL(cli, NULL, error, "stop", "--timeout", "1", name))
         return false;
-    if (state != HULL_ABSENT && !TOOL_CALL(tool, NULL, error, "rm", "--force", name))
+    if (state != HULL_ABSENT && !CLI_CALL(cli, NULL, error, "rm", "--force", name))
         return false;
 
-    const char *gateway = json_get_string(tool->record, "gateway");
-    if (gateway && !gateway_leave(tool->instance, gateway, error))
+    const char *gateway = json_get_string(cli->record, "gateway");
+    if (gateway && !gateway_leave(cli->instance, gateway, error))
         return false;
-    json_free(json_take(tool->record, "id"));
-    json_free(json_take(tool->record, "gateway"));
-    json_free(json_take(tool->record, "boot"));
-    return tool_forget(tool, error);
+    json_free(json_take(cli->record, "id"));
+    json_free(json_take(cli->record, "gateway"));
+    json_free(json_take(cli->record, "boot"));
+    return cli_forget(cli, error);
 }
 
-static bool claim_name(struct tool *tool, struct error *error)
+static bool claim_name(struct runtime_cli *cli, struct error *error)
 {
-    const char *name = tool->instance->name;
+    const char *name = cli->instance->name;
     enum hull_state state;
-    if (!hull_find_state(tool, &state, error))
+    if (!hull_find_state(cli, &state, error))
         return false;
     if (state != HULL_ABSENT)
         return error_set(error, ERROR_EXISTS,
                          "hull has an instance %s that brig has no record of; use another --name, "
                          "or run `hull rm --force %s`",
                          name, name);
-    json_set_string(tool->record, "id", name);
-    return tool_save(tool, error);
+    json_set_string(cli->record, "id", name);
+    return cli_save(cli, error);
 }
 
-static bool run_instance(struct tool *tool, const struct plan *plan, const struct mounts *mounts,
-                         const char *image, const struct progress *progress, struct error *error)
+static bool run_instance(struct runtime_cli *cli, const struct plan *plan,
+                         const struct mounts *mounts, const char *image,
+                         const struct progress *progress, struct error *error)
 {
     AUTO_FREE char *socket = NULL;
     AUTO_FREE char *address = NULL;
     if (plan->network.mode != NET_OFFLINE && !text_equal(plan->runtime.hypervisor, "vz")) {
-        socket = gateway_socket(tool->instance, &plan->runtime);
-        json_set_string(tool->record, "gateway", socket);
-        if (!tool_save(tool, error) || !(address = gateway_join(tool, socket, error)))
+        socket = gateway_socket(cli->instance, &plan->runtime);
+        json_set_string(cli->record, "gateway", socket);
+        if (!cli_save(cli, error) || !(address = gateway_join(cli, socket, error)))
             return false;
     }
     if (plan->runtime.boot_assets_ref)
-        env_set(&tool->env, "HULL_BOOT_ASSETS_REF", plan->runtime.boot_assets_ref);
+        env_set(&cli->env, "HULL_BOOT_ASSETS_REF", plan->runtime.boot_assets_ref);
 
     struct hull_request request = {plan, mounts, image, socket, address};
     AUTO_STRLIST struct strlist words = {0};
-    return hull_run_words(&request, &words, error) && tool_transfer(tool, &words, progress, error);
+    return hull_run_words(&request, &words, error) && cli_transfer(cli, &words, progress, error);
 }
 
-static bool set_guest_up(struct tool *tool, const struct plan *plan, const struct mounts *mounts,
-                         int64_t started_ms, struct error *error)
+static bool set_guest_up(struct runtime_cli *cli, const struct plan *plan,
+                         const struct mounts *mounts, int64_t started_ms, struct error *error)
 {
     AUTO_BUFFER struct buffer script = {0};
-    if (!hull_mount_script(mounts, &script, error) || !guest_wait(tool, error))
+    if (!hull_mount_script(mounts, &script, error) || !guest_wait(cli, error))
         return false;
-    if (!exec_script(tool, EXEC_ROOT, &script, NULL, error))
+    if (!exec_script(cli, EXEC_ROOT, &script, NULL, error))
         return error_wrap(error, "cannot mount the volumes of %s", plan->sandbox);
 
     /* With the user's own ids, the shared files are the agent's however hull shows their owner. */
     struct guest_ids user = plan->run_as_root ? (struct guest_ids){0} : guest_ids_of_caller();
-    struct json *boot = guest_set_up(tool, plan, mounts, user, "", error);
-    return boot && tool_record_boot(tool, boot, started_ms, error);
+    struct json *boot = guest_set_up(cli, plan, mounts, user, "", error);
+    return boot && cli_record_boot(cli, boot, started_ms, error);
 }
 
 static bool hull_start(const struct instance *instance, const struct plan *plan,
@@ -116,25 +117,25 @@ static bool hull_start(const struct instance *instance, const struct plan *plan,
                          "hull cannot boot %s, since it takes images only from a registry; name "
                          "one with --image",
                          image->reference);
-    AUTO_TOOL struct tool tool = {0};
+    AUTO_RUNTIME_CLI struct runtime_cli cli = {0};
     AUTO_MOUNTS struct mounts mounts = {0};
-    if (!tool_open(&tool, &hull_kind, instance, plan, error) || !discard(&tool, error) ||
-        !mounts_prepare(&mounts, instance, plan, error) || !claim_name(&tool, error))
+    if (!cli_open(&cli, &hull_kind, instance, plan, error) || !discard(&cli, error) ||
+        !mounts_prepare(&mounts, instance, plan, error) || !claim_name(&cli, error))
         return false;
 
     int64_t started_ms = clock_now_ms();
-    if (run_instance(&tool, plan, &mounts, image->reference, progress, error) &&
-        set_guest_up(&tool, plan, &mounts, started_ms, error))
+    if (run_instance(&cli, plan, &mounts, image->reference, progress, error) &&
+        set_guest_up(&cli, plan, &mounts, started_ms, error))
         return true;
     AUTO_ERROR struct error ignored = {0};
-    discard(&tool, &ignored);
+    discard(&cli, &ignored);
     return false;
 }
 
 static bool hull_status(const struct instance *instance, struct instance_status *status,
                         struct error *error)
 {
-    return tool_status(&hull_kind, instance, status, error);
+    return cli_status(&hull_kind, instance, status, error);
 }
 
 static bool hull_attach(const struct instance *instance, const struct plan *plan,
@@ -147,18 +148,18 @@ static bool hull_attach(const struct instance *instance, const struct plan *plan
 static struct json *hull_control(const struct instance *instance, const struct json *request,
                                  struct error *error)
 {
-    AUTO_TOOL struct tool tool = {0};
-    if (!tool_open(&tool, &hull_kind, instance, NULL, error))
+    AUTO_RUNTIME_CLI struct runtime_cli cli = {0};
+    if (!cli_open(&cli, &hull_kind, instance, NULL, error))
         return NULL;
-    return files_control(&tool, request, error);
+    return files_control(&cli, request, error);
 }
 
 static bool hull_remove(const struct instance *instance, struct error *error)
 {
-    AUTO_TOOL struct tool tool = {0};
-    if (!tool_open(&tool, &hull_kind, instance, NULL, error))
-        return tool_excuse_absence(&tool, error);
-    return discard(&tool, error);
+    AUTO_RUNTIME_CLI struct runtime_cli cli = {0};
+    if (!cli_open(&cli, &hull_kind, instance, NULL, error))
+        return cli_excuse_absence(&cli, error);
+    return discard(&cli, error);
 }
 
 static bool hull_stop(const struct instance *instance, const struct progress *progress,

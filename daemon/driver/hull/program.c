@@ -18,33 +18,33 @@ enum hull_state hull_parse_state(const char *table, const char *name)
     return HULL_ABSENT;
 }
 
-bool hull_find_state(const struct tool *tool, enum hull_state *state, struct error *error)
+bool hull_find_state(const struct runtime_cli *cli, enum hull_state *state, struct error *error)
 {
     AUTO_BUFFER struct buffer out = {0};
-    if (!TOOL_CALL(tool, &out, error, "ps"))
+    if (!CLI_CALL(cli, &out, error, "ps"))
         return false;
-    *state = hull_parse_state(buffer_text(&out), tool->instance->name);
+    *state = hull_parse_state(buffer_text(&out), cli->instance->name);
     return true;
 }
 
-static bool find_process(const struct tool *tool, int64_t *pid, struct error *error)
+static bool find_process(const struct runtime_cli *cli, int64_t *pid, struct error *error)
 {
     *pid = 0;
     enum hull_state state;
-    if (!hull_find_state(tool, &state, error))
+    if (!hull_find_state(cli, &state, error))
         return false;
     if (state != HULL_LIVE)
         return true;
 
     AUTO_BUFFER struct buffer out = {0};
-    if (!TOOL_CALL(tool, &out, error, "inspect", tool->instance->name))
+    if (!CLI_CALL(cli, &out, error, "inspect", cli->instance->name))
         return false;
-    AUTO_JSON struct json *details = tool_parse(tool, &out, error);
+    AUTO_JSON struct json *details = cli_parse(cli, &out, error);
     *pid = json_get_int(details, "pid", 0);
     return details;
 }
 
-const struct tool_kind hull_kind = {
+const struct cli_kind hull_kind = {
     .name = "hull",
     .package = "hull",
     .variables = WORDS("HOME", "HULL_VERIFY", "HULL_BOOT_ASSETS", "HULL_BOOT_ASSETS_ALLOW_FOREIGN"),

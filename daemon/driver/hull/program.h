@@ -1,9 +1,9 @@
 /* hull's command line, as of 0.1.0-rc21. */
 #pragma once
 
-#include "daemon/driver/external/tool.h"
+#include "daemon/driver/external/runtime_cli.h"
 
-extern const struct tool_kind hull_kind;
+extern const struct cli_kind hull_kind;
 
 enum hull_state {
     HULL_ABSENT,
@@ -14,4 +14,4 @@ enum hull_state {
 /* Pure: finds an instance in the output of `hull ps`. */
 enum hull_state hull_parse_state(const char *table, const char *name);
 
-bool hull_find_state(const struct tool *tool, enum hull_state *state, struct error *error);
+bool hull_find_state(const struct runtime_cli *cli, enum hull_state *state, struct error *error);

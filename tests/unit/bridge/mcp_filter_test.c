@@ -1,5 +1,5 @@
 #include "common/text.h"
-#include "daemon/runtime/bridge/mcp_filter.h"
+#include "daemon/helpers/bridge/mcp_filter.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>

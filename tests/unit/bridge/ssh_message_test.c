@@ -1,4 +1,4 @@
-#include "daemon/runtime/bridge/ssh_message.h"
+#include "daemon/helpers/bridge/ssh_message.h"
 #include "tests/unit/unit.h"
 
 #include <limits.h>

@@ -1,6 +1,6 @@
 #include "common/text.h"
 #include "daemon/driver/engine/run_words.h"
-#include "daemon/driver/external/ability.h"
+#include "daemon/plan/ability.h"
 #include "tests/unit/drivers/words.h"
 #include "tests/unit/unit.h"
 

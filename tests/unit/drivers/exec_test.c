@@ -23,7 +23,7 @@ static bool sort(struct exec_env *sorted, const char *engine, bool in_argv,
     strlist_add_array(&env, variables);
     strlist_add(&stored, "GH_TOKEN");
     struct command command = {.env = &env, .stored = &stored};
-    return exec_env_sort(sorted, &dialect_find(engine)->tool, &(struct strlist){0}, &command,
+    return exec_env_sort(sorted, &dialect_find(engine)->cli, &(struct strlist){0}, &command,
                          in_argv, error);
 }
 
@@ -104,7 +104,7 @@ TEST(each_runtime_spells_exec_its_own_way)
     struct command command = {.argv = &argv, .cwd = "/w", .terminal = true};
     exec_words(&hull_kind, "box", "1:2", &command, &variables, &words);
     ASSERT_WORDS(words, "exec|--tty|--user|1:2|--cwd|/w|--env|KEY|box|--|ls|-l");
-    exec_words(&dialect_find("nerdctl")->tool, "box", "1:2", &command, &variables, &words);
+    exec_words(&dialect_find("nerdctl")->cli, "box", "1:2", &command, &variables, &words);
     ASSERT_WORDS(words, "exec|--interactive|--tty|--user|1:2|--workdir|/w|--env|KEY|box|ls|-l");
 }
 

@@ -1,4 +1,4 @@
-#include "daemon/image/layer/gunzip.h"
+#include "daemon/helpers/layer/gunzip.h"
 
 #include "common/child.h"
 #include "tests/unit/unit.h"

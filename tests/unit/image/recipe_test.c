@@ -1,8 +1,8 @@
-#include "daemon/image/recipe.h"
+#include "daemon/config/recipe.h"
 
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/profile/yaml.h"
+#include "daemon/lib/yaml.h"
 #include "specs/specs.h"
 #include "tests/unit/unit.h"
 

@@ -1,4 +1,4 @@
-#include "daemon/image/reference.h"
+#include "daemon/config/image_reference.h"
 
 #include "tests/unit/unit.h"
 

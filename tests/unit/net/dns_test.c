@@ -1,7 +1,7 @@
-#include "daemon/runtime/net/dns_message.h"
+#include "daemon/helpers/shim/net/dns_message.h"
 
 #include "common/text.h"
-#include "daemon/runtime/net/names.h"
+#include "daemon/helpers/shim/net/names.h"
 #include "tests/unit/net/sample.h"
 #include "tests/unit/unit.h"
 

@@ -1,6 +1,6 @@
-#include "daemon/runtime/net/inspector.h"
+#include "daemon/helpers/shim/net/inspector.h"
 
-#include "daemon/runtime/net/http_gate.h"
+#include "daemon/lib/http/http_gate.h"
 #include "tests/unit/net/sample.h"
 #include "tests/unit/unit.h"
 

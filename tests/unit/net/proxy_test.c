@@ -1,4 +1,4 @@
-#include "daemon/runtime/net/proxy.h"
+#include "daemon/helpers/shim/net/proxy.h"
 
 #include "tests/unit/net/sample.h"
 #include "tests/unit/unit.h"

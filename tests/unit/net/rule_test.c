@@ -1,6 +1,6 @@
-#include "daemon/sandbox/net_rule.h"
+#include "daemon/lib/net_rule.h"
 
-#include "daemon/sandbox/net_port.h"
+#include "daemon/lib/net_port.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/json.h"
-#include "daemon/sandbox/net_rule.h"
+#include "daemon/lib/net_rule.h"
 
 /* Written with single quotes in place of double ones. */
 struct json *sample_json(const char *text);

@@ -1,4 +1,4 @@
-#include "daemon/runtime/net/broker/vault.h"
+#include "daemon/helpers/broker/vault.h"
 
 #include "tests/unit/net/sample.h"
 #include "tests/unit/unit.h"

@@ -1,11 +1,11 @@
-#include "daemon/sandbox/net_plan.h"
+#include "daemon/plan/net_plan.h"
 
 #include "common/text.h"
-#include "daemon/audit/journal.h"
-#include "daemon/profile/profile.h"
-#include "daemon/profile/yaml.h"
-#include "daemon/sandbox/net_log.h"
-#include "daemon/sandbox/net_rule.h"
+#include "daemon/config/profile.h"
+#include "daemon/lib/journal.h"
+#include "daemon/lib/net_rule.h"
+#include "daemon/lib/yaml.h"
+#include "daemon/ops/net_log.h"
 #include "specs/specs.h"
 #include "tests/unit/unit.h"
 

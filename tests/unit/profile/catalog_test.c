@@ -1,4 +1,4 @@
-#include "daemon/profile/catalog.h"
+#include "daemon/config/catalog.h"
 
 #include "common/text.h"
 #include "tests/unit/unit.h"

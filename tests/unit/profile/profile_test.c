@@ -1,7 +1,7 @@
-#include "daemon/profile/profile.h"
+#include "daemon/config/profile.h"
 
 #include "common/text.h"
-#include "daemon/profile/export.h"
+#include "daemon/config/profile_export.h"
 #include "specs/specs.h"
 #include "tests/unit/unit.h"
 

@@ -1,4 +1,4 @@
-#include "daemon/profile/yaml.h"
+#include "daemon/lib/yaml.h"
 
 #include "tests/unit/unit.h"
 

@@ -1,9 +1,9 @@
 #include "common/text.h"
-#include "daemon/sandbox/settings.h"
-#include "daemon/workspace/boundary.h"
-#include "daemon/workspace/project.h"
-#include "daemon/workspace/project_record.h"
-#include "daemon/workspace/review/verdict.h"
+#include "daemon/changes/verdict.h"
+#include "daemon/config/boundary.h"
+#include "daemon/config/project.h"
+#include "daemon/config/project_record.h"
+#include "daemon/config/settings.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>

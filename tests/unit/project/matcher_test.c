@@ -1,10 +1,10 @@
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/workspace/scan/entries.h"
-#include "daemon/workspace/scan/git_config.h"
-#include "daemon/workspace/scan/matcher.h"
-#include "daemon/workspace/scan/sieve.h"
-#include "daemon/workspace/view_layout.h"
+#include "daemon/changes/view_layout.h"
+#include "daemon/files/entries.h"
+#include "daemon/files/git_config.h"
+#include "daemon/files/matcher.h"
+#include "daemon/files/prefilter.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>
@@ -16,8 +16,9 @@ static void add_random(struct buffer *out, const char *const *pieces, size_t cou
         buffer_add_text(out, pieces[(size_t)rand_r(seed) % count]);
 }
 
-/* The sieve is ours and the matcher is git's, so this is what makes the sieve safe to use. */
-TEST(the_sieve_passes_whatever_git_matches)
+/* The prefilter is ours and the matcher is git's, so this is what makes the prefilter safe to use.
+ */
+TEST(the_prefilter_passes_whatever_git_matches)
 {
     static const char *const syntax[] = {"a",    "b",    "ab",  "*", "**", "?", "/",  "/",
                                          "[ab]", "[!a]", "\\a", " ", "]",  "[", "\\", "\r"};
@@ -31,17 +32,17 @@ TEST(the_sieve_passes_whatever_git_matches)
 
     for (int round = 0; round < 600; round++) {
         AUTO_BUFFER struct buffer rules = {0};
-        CLEANUP(sieve_clear) struct sieve sieve = {0};
+        CLEANUP(prefilter_clear) struct prefilter prefilter = {0};
         unsigned list = matcher_new_list(matcher);
         add_random(&rules, syntax, ARRAY_COUNT(syntax), &seed);
-        sieve_init(&sieve, &rules);
+        prefilter_init(&prefilter, &rules);
         ASSERT_OK(matcher_set_rules(matcher, list, "", &rules, &error), error);
 
         for (size_t i = 0; i < ARRAY_COUNT(paths); i++) {
             bool matches, passes = false;
             ASSERT_OK(matcher_ask(matcher, list, paths[i], false, &matches, &error), error);
             for (char *path = text_copy(paths[i]), *parent; path; path = parent) {
-                passes |= *path && sieve_passes(&sieve, path, path_base(path));
+                passes |= *path && prefilter_passes(&prefilter, path, path_base(path));
                 parent = *path ? relative_parent(path) : NULL;
                 free(path);
             }
@@ -64,10 +65,10 @@ TEST(the_default_patterns_stop_an_ordinary_name)
     for (size_t i = 0; i < lines.count; i++)
         buffer_printf(&rules, "%s\n", lines.items[i]);
 
-    CLEANUP(sieve_clear) struct sieve sieve = {0};
-    sieve_init(&sieve, &rules);
-    ck_assert(sieve_passes(&sieve, "a/prod.tfstate.1", "prod.tfstate.1"));
-    ck_assert(!sieve_passes(&sieve, "src/config.json", "config.json"));
+    CLEANUP(prefilter_clear) struct prefilter prefilter = {0};
+    prefilter_init(&prefilter, &rules);
+    ck_assert(prefilter_passes(&prefilter, "a/prod.tfstate.1", "prod.tfstate.1"));
+    ck_assert(!prefilter_passes(&prefilter, "src/config.json", "config.json"));
 }
 
 static void assert_entries(const struct strlist *entries, const char *expected)

@@ -2,10 +2,10 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/workspace/outer_git.h"
-#include "daemon/workspace/scan/entries.h"
-#include "daemon/workspace/scan/scan.h"
-#include "daemon/workspace/view_layout.h"
+#include "daemon/changes/view_layout.h"
+#include "daemon/files/entries.h"
+#include "daemon/files/outer_git.h"
+#include "daemon/files/scan.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-#include "daemon/runtime/shim/account.h"
+#include "daemon/lib/account.h"
 
-#include "daemon/runtime/ids/ranges.h"
+#include "daemon/lib/id_ranges.h"
 #include "tests/unit/unit.h"
 
 #define ROOT "root:x:0:0:root:/root:/bin/bash\n"

@@ -1,4 +1,4 @@
-#include "daemon/runtime/channel/channel.h"
+#include "daemon/lib/channel/channel.h"
 
 #include "common/fd.h"
 #include "tests/unit/unit.h"

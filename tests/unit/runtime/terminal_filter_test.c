@@ -1,4 +1,4 @@
-#include "daemon/runtime/attach/terminal_filter.h"
+#include "daemon/helpers/attach/terminal_filter.h"
 
 #include "tests/unit/unit.h"
 

@@ -1,5 +1,5 @@
 #include "common/clock.h"
-#include "daemon/sandbox/pacer.h"
+#include "daemon/sandbox/boot_limiter.h"
 #include "tests/unit/unit.h"
 
 enum {
@@ -9,22 +9,22 @@ enum {
 
 TEST(a_slot_is_free_again_once_it_is_left)
 {
-    struct pacer *pacer = pacer_new(2, FOREVER_MS);
-    uint64_t first = pacer_enter(pacer);
-    pacer_enter(pacer);
-    pacer_leave(pacer, first);
-    ck_assert_uint_ne(pacer_enter(pacer), first);
-    pacer_free(pacer);
+    struct boot_limiter *limiter = boot_limiter_new(2, FOREVER_MS);
+    uint64_t first = boot_limiter_enter(limiter);
+    boot_limiter_enter(limiter);
+    boot_limiter_leave(limiter, first);
+    ck_assert_uint_ne(boot_limiter_enter(limiter), first);
+    boot_limiter_free(limiter);
 }
 
 TEST(a_boot_that_overstays_holds_up_the_next_and_cannot_free_its_slot)
 {
-    struct pacer *pacer = pacer_new(1, SHORT_MS);
+    struct boot_limiter *limiter = boot_limiter_new(1, SHORT_MS);
     int64_t start_ms = clock_now_ms();
-    uint64_t slow = pacer_enter(pacer);
-    pacer_enter(pacer);
-    pacer_leave(pacer, slow);
-    pacer_enter(pacer);
+    uint64_t slow = boot_limiter_enter(limiter);
+    boot_limiter_enter(limiter);
+    boot_limiter_leave(limiter, slow);
+    boot_limiter_enter(limiter);
     ck_assert_int_ge(clock_now_ms(), start_ms + SHORT_MS + SHORT_MS);
-    pacer_free(pacer);
+    boot_limiter_free(limiter);
 }

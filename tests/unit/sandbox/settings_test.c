@@ -1,5 +1,5 @@
-#include "daemon/profile/yaml.h"
-#include "daemon/sandbox/setting_value.h"
+#include "daemon/config/setting_value.h"
+#include "daemon/lib/yaml.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>

@@ -1,6 +1,0 @@
-/* brig log and brig receipts. */
-#pragma once
-
-#include "cli/verb.h"
-
-extern const struct verb audit_verbs[];

@@ -1,6 +1,0 @@
-/* A receipt as one line for people. */
-#pragma once
-
-#include "common/json.h"
-
-void audit_timeline_print(const struct json *receipt);

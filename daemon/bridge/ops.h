@@ -1,5 +1,0 @@
-#pragma once
-
-#include "daemon/server/op.h"
-
-extern const struct op approval_ops[];

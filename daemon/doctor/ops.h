@@ -1,6 +1,0 @@
-/* `doctor`: checks the host, and says how to mend what it finds. */
-#pragma once
-
-#include "daemon/server/op.h"
-
-extern const struct op doctor_ops[];

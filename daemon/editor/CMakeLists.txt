@@ -1,1 +1,0 @@
-target_sources(brig_daemon PRIVATE ops.c paste.c ssh.c)

@@ -1,6 +1,0 @@
-/* The ops that join a sandbox to the user's editor and desktop. */
-#pragma once
-
-#include "daemon/server/op.h"
-
-extern const struct op editor_ops[];

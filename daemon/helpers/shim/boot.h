@@ -1,0 +1,34 @@
+/* A boot request, parsed. Its `const` pointers borrow from the request. */
+#pragma once
+
+#include "common/json.h"
+
+struct boot {
+    const char *dir, *state_dir;
+    const char *journal;       /* may be NULL */
+    const char *guest_program; /* brig-guest */
+    const char *ca_bundle;     /* the host's; may be NULL */
+    int64_t ready_timeout_ms;
+    const struct json *network; /* from net_boot_make */
+
+    const struct json *plan;
+    const char *sandbox;
+    const char *workspace; /* may be NULL */
+    const char *guest_home;
+    bool run_as_root, sudo;
+    unsigned root_id; /* the shim's id for the guest's root */
+    int64_t memory_mb, cpus, pids_max;
+
+    struct strlist layers, image_env;
+    const char *image_user; /* may be NULL */
+
+    struct strlist runtimes; /* for a container: the OCI runtimes to try, in order */
+
+    /* For a VM; otherwise `qemu` is NULL. */
+    const char *qemu, *virtiofsd;
+    const char *assets; /* the directory of the kernel and its modules */
+    bool emulated, docker;
+    int64_t counter_khz; /* from vm_host_counter_khz */
+};
+
+bool boot_parse(struct boot *boot, const struct json *request, struct error *error);

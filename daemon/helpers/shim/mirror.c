@@ -1,0 +1,179 @@
+#include "daemon/helpers/shim/mirror.h"
+
+#include "common/confined.h"
+#include "common/fd.h"
+#include "common/text.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/inotify.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#define DRAFT ".brig-mirror.tmp"
+#define CHANGES (IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE | IN_CREATE | IN_DELETE | IN_MOVE)
+
+#define FILE_MAX (512 * MIB)
+
+enum {
+    DELAY_MS = 100,
+    POLL_INTERVAL_MS = 1000,
+};
+
+struct side {
+    int dir_fd;
+    struct file_stamp stamp; /* when the two were last the same */
+};
+
+struct pair {
+    char *name;
+    struct side host, guest;
+};
+
+struct mirror {
+    int inotify_fd;
+    uv_poll_t watch;
+    uv_timer_t delay;
+    struct pair *pairs;
+    size_t pair_count;
+};
+
+static struct file_stamp stamp_of(const struct side *side, const char *name)
+{
+    struct stat status;
+
+    if (fstatat(side->dir_fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return (struct file_stamp){0};
+    return file_stamp_from(&status);
+}
+
+static bool write_draft(int source_fd, int dir_fd, struct error *error)
+{
+    struct stat status;
+
+    unlinkat(dir_fd, DRAFT, 0);
+
+    AUTO_CLOSE int fd = confined_open(dir_fd, DRAFT, O_WRONLY | O_CREAT | O_EXCL, 0600, error);
+    if (fd < 0)
+        return false;
+    if (fstat(source_fd, &status) < 0)
+        return error_errno(error, "cannot look at it");
+    if ((size_t)status.st_size > FILE_MAX)
+        return error_set(error, ERROR_LIMIT, "it is larger than %zu MiB", FILE_MAX / MIB);
+
+    ssize_t count = 1;
+    for (off_t offset = 0; count > 0 && offset < status.st_size;)
+        count = sendfile(fd, source_fd, &offset, status.st_size - offset);
+    if (count < 0 || fchmod(fd, status.st_mode & ACCESSPERMS) < 0)
+        return error_errno(error, "cannot copy it");
+    return true;
+}
+
+static bool copy(const char *name, struct side *from, struct side *to, struct error *error)
+{
+    struct file_stamp copied = stamp_of(from, name);
+    AUTO_CLOSE int source_fd = confined_open(from->dir_fd, name, O_RDONLY, 0, error);
+    if (source_fd < 0) {
+        if (!error_forgive(error, ERROR_NOT_FOUND))
+            return false;
+        unlinkat(to->dir_fd, name, 0);
+    } else if (!write_draft(source_fd, to->dir_fd, error) ||
+               (renameat(to->dir_fd, DRAFT, to->dir_fd, name) < 0 &&
+                !error_errno(error, "cannot replace it"))) {
+        unlinkat(to->dir_fd, DRAFT, 0);
+        return error_wrap(error, "%s", name);
+    }
+    from->stamp = copied;
+    to->stamp = stamp_of(to, name);
+    return true;
+}
+
+static bool has_changed(const struct side *side, const char *name)
+{
+    struct file_stamp stamp = stamp_of(side, name);
+
+    return !file_stamp_equal(&stamp, &side->stamp);
+}
+
+/* If both have changed, the guest's is the one in use. A copy that fails is tried again. */
+void mirror_flush(struct mirror *mirror)
+{
+    for (size_t i = 0; mirror && i < mirror->pair_count; i++) {
+        AUTO_ERROR struct error error = {0};
+        struct pair *pair = &mirror->pairs[i];
+
+        if (has_changed(&pair->guest, pair->name))
+            copy(pair->name, &pair->guest, &pair->host, &error);
+        else if (has_changed(&pair->host, pair->name))
+            copy(pair->name, &pair->host, &pair->guest, &error);
+    }
+}
+
+static void on_events(uv_poll_t *watch, int status, int events);
+
+static void on_delay(uv_timer_t *delay)
+{
+    struct mirror *mirror = delay->data;
+    char events[16 * KIB];
+
+    if (mirror->inotify_fd >= 0 && read(mirror->inotify_fd, events, sizeof events) != 0)
+        uv_poll_start(&mirror->watch, UV_READABLE, on_events);
+    mirror_flush(mirror);
+}
+
+/* Waiting a moment makes one copy of a burst of writes, and bounds what a guest can cost us. */
+static void on_events(uv_poll_t *watch, int status, int events)
+{
+    struct mirror *mirror = watch->data;
+
+    (void)status, (void)events;
+    uv_poll_stop(watch);
+    uv_timer_start(&mirror->delay, on_delay, DELAY_MS, uv_timer_get_repeat(&mirror->delay));
+}
+
+struct mirror *mirror_new(uv_loop_t *loop)
+{
+    struct mirror *mirror = memory_new(sizeof *mirror);
+
+    uv_timer_init(loop, &mirror->delay);
+    mirror->inotify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    if (mirror->inotify_fd >= 0)
+        uv_poll_init(loop, &mirror->watch, mirror->inotify_fd);
+    mirror->watch.data = mirror->delay.data = mirror;
+    uv_timer_start(&mirror->delay, on_delay, 0, 0);
+    return mirror;
+}
+
+/* A user has only so many inotify instances and watches. Past that, we look now and then. */
+static void watch(struct mirror *mirror, int dir_fd)
+{
+    AUTO_FREE char *path = text_printf("/proc/self/fd/%d", dir_fd);
+
+    if (inotify_add_watch(mirror->inotify_fd, path, CHANGES) < 0)
+        uv_timer_set_repeat(&mirror->delay, POLL_INTERVAL_MS);
+}
+
+bool mirror_add(struct mirror *mirror, int host_dir_fd, int guest_dir_fd, const char *name,
+                struct error *error)
+{
+    struct pair *pair = ARRAY_PUSH(mirror->pairs, mirror->pair_count);
+
+    *pair = (struct pair){text_copy(name), {host_dir_fd}, {guest_dir_fd}};
+    watch(mirror, host_dir_fd);
+    watch(mirror, guest_dir_fd);
+    return copy(name, &pair->host, &pair->guest, error);
+}
+
+bool mirror_has(const struct mirror *mirror, int guest_dir_fd, const char *name)
+{
+    struct stat wanted, each;
+
+    if (!mirror || fstat(guest_dir_fd, &wanted) < 0)
+        return false;
+    for (size_t i = 0; i < mirror->pair_count; i++)
+        if (text_equal(mirror->pairs[i].name, name) &&
+            fstat(mirror->pairs[i].guest.dir_fd, &each) == 0 && each.st_dev == wanted.st_dev &&
+            each.st_ino == wanted.st_ino)
+            return true;
+    return false;
+}

@@ -1,0 +1,12 @@
+/* Connects to the first of a host's addresses that answers. An address that is slow to answer does
+ * not hold up the next, so a network with broken IPv6 costs a moment and not a time-out. */
+#pragma once
+
+#include "daemon/helpers/shim/net/resolver.h"
+
+/* It takes over `fd`, a non-blocking socket. When that is -1, `failure` is an errno value. */
+typedef void dial_callback(void *context, int fd, const struct address *address, int failure);
+
+/* Calls back exactly once, perhaps before it returns. */
+void dial_start(uv_loop_t *loop, const struct resolution *resolution, uint16_t port,
+                dial_callback *callback, void *context);

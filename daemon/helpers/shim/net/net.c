@@ -1,0 +1,135 @@
+#include "daemon/helpers/shim/net/net.h"
+
+#include "common/text.h"
+#include "daemon/helpers/shim/net/broker_link.h"
+#include "daemon/helpers/shim/net/dns.h"
+#include "daemon/helpers/shim/net/egress.h"
+#include "daemon/helpers/shim/net/inbound.h"
+#include "daemon/helpers/shim/net/login_link.h"
+#include "daemon/helpers/shim/net/netlink.h"
+#include "daemon/helpers/shim/net/peers.h"
+#include "daemon/helpers/shim/net/relay.h"
+#include "daemon/helpers/shim/net/resolver.h"
+#include "daemon/helpers/shim/services.h"
+
+#include <sys/resource.h>
+
+enum {
+    CONNECTIONS_MAX = 4096,
+    DESCRIPTORS_PER_CONNECTION = 3, /* two sockets, and a share for the rest of the shim */
+    LOGIN_INTERVAL_MS = 2000,
+
+    /* Behind a proxy the host may know no outside name, and be slow to say so each time. */
+    FAILED_LOOKUP_KEPT_MS = 1000,
+    FAILED_LOOKUP_KEPT_BEHIND_PROXY_MS = 60 * 1000,
+};
+
+static size_t connection_limit(void)
+{
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    rlim_t affordable = files.rlim_cur / DESCRIPTORS_PER_CONNECTION;
+    return affordable < CONNECTIONS_MAX ? affordable : CONNECTIONS_MAX;
+}
+
+static bool update(struct net *net, const struct json *plan, struct error *error)
+{
+    if (!json_is(plan, JSON_OBJECT))
+        return error_set(error, ERROR_USAGE, "the network has no plan");
+    if (!inbound_publish(net->inbound, plan, error) || !policy_load_plan(&net->policy, plan, error))
+        return false;
+    egress_log_forget(&net->log);
+    egress_review(net->egress);
+    return true;
+}
+
+static enum netns_kind kind_of(const struct net *net)
+{
+    if (net->services->is_vm)
+        return NETNS_VM;
+    return net->policy.offline ? NETNS_OFFLINE_CONTAINER : NETNS_CONTAINER;
+}
+
+static bool start(struct net *net, const struct json *plan, const struct json *boot,
+                  struct error *error)
+{
+    const char *peer_dir = json_get_string(boot, "peerDir");
+
+    if (!policy_load_boot(&net->policy, boot, error) ||
+        !policy_load_plan(&net->policy, plan, error) ||
+        !proxies_load(&net->proxies, json_get(boot, "proxies"), &net->policy.mirrors, error) ||
+        !netns_create(&net->netns, kind_of(net), error))
+        return false;
+
+    net->host_routes = netlink_open(NETLINK_ROUTE, error);
+    net->resolver = resolver_new(net->loop,
+                                 proxies_any(&net->proxies) ? FAILED_LOOKUP_KEPT_BEHIND_PROXY_MS
+                                                            : FAILED_LOOKUP_KEPT_MS,
+                                 error);
+    if (!net->host_routes || !net->resolver)
+        return false;
+
+    net->relays = relay_pool_new(net->loop);
+    net->broker = broker_link_new(net, json_get_string(boot, "caBundle"));
+    net->dns = dns_new(net);
+    net->egress = egress_new(net);
+    net->inbound = inbound_new(net);
+    if (!inbound_publish(net->inbound, plan, error))
+        return false;
+    if (peer_dir)
+        net->peers = peers_new(net, peer_dir, net->services->sandbox, error);
+    return !peer_dir || net->peers;
+}
+
+struct net *net_new(uv_loop_t *loop, struct shim_services *services, const struct json *plan,
+                    const struct json *boot, struct error *error)
+{
+    struct net *net = memory_new(sizeof *net);
+
+    net->loop = loop;
+    net->services = services;
+    net->log.journal = services->journal;
+    net->connections_max = connection_limit();
+    return start(net, plan, boot, error) ? net : NULL;
+}
+
+int net_namespace_fd(const struct net *net)
+{
+    return net->netns.fd;
+}
+
+bool net_control(struct net *net, const struct json *request, struct json *reply,
+                 struct error *error)
+{
+    const char *op = json_get_string(request, "op");
+
+    if (text_equal(op, "net.update"))
+        return update(net, json_get(request, "plan"), error);
+    if (text_equal(op, "net.secrets"))
+        return broker_link_set_secrets(net->broker, json_get(request, "secrets"), reply, error);
+    return error_set(error, ERROR_UNSUPPORTED,
+                     "the sandbox's network does not know this request: stop the sandbox, and "
+                     "run it again");
+}
+
+bool net_admit_login(struct net *net, const char *url, struct error *error)
+{
+    struct login_link link;
+
+    if (!login_link_parse(url, &net->policy, &link, error))
+        return false;
+    if (uv_now(net->loop) < net->next_login_ms)
+        return error_set(error, ERROR_LIMIT, "a link was opened a moment ago");
+    if (link.callback_port && !inbound_open_callback(net->inbound, link.callback_port, error))
+        return error_wrap(error, "the login could not return to the sandbox");
+
+    net->next_login_ms = uv_now(net->loop) + LOGIN_INTERVAL_MS;
+    egress_log_allowed(&net->log, &link.host, link.port, "opened in the host's browser");
+    return true;
+}
+
+void net_stop(struct net *net)
+{
+    if (net)
+        peers_withdraw(net->peers);
+}

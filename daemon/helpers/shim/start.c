@@ -1,0 +1,157 @@
+/* A sandbox's boot and its end, step by step. */
+#include "common/path.h"
+#include "common/socket.h"
+#include "daemon/helpers/shim/bridge.h"
+#include "daemon/helpers/shim/container.h"
+#include "daemon/helpers/shim/shares.h"
+#include "daemon/helpers/shim/shim.h"
+#include "daemon/helpers/shim/view/view.h"
+#include "daemon/helpers/shim/vm.h"
+#include "daemon/lib/contract/shim.h"
+#include "daemon/lib/ids.h"
+#include "daemon/lib/journal.h"
+
+#include <linux/securebits.h>
+#include <stdio.h>
+#include <sys/fsuid.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+static bool listen_at(struct listener *listener, const char *dir, const char *name,
+                      struct error *error)
+{
+    AUTO_FREE char *path = path_join(dir, name);
+
+    listener->fd = socket_listen(path, error);
+    return listener->fd >= 0;
+}
+
+static bool claim_instance(struct shim *shim, struct error *error)
+{
+    const struct boot *boot = &shim->boot;
+
+    shim->services = (struct shim_services){.loop = uv_default_loop(), .shim = shim};
+    shim->services.sandbox = boot->sandbox;
+    shim->services.dir = boot->dir;
+    shim->services.is_vm = boot->qemu != NULL;
+    shim->services.state_dir = boot->state_dir;
+    shim->status_fd = status_open(boot->dir, true, error);
+    if (shim->status_fd < 0 || !status_take(shim->status_fd, STATUS_SHIM, error))
+        return false;
+    status_set(shim->status_fd, STATUS_VERSION, SHIM_VERSION);
+    status_set(shim->status_fd, STATUS_ATTACHED, 0);
+    status_set(shim->status_fd, STATUS_LAST_SHIM, getpid());
+    disk_usage_init(&shim->disk_usage, shim->services.loop, boot->dir, shim->status_fd);
+
+    return (!boot->journal || (shim->services.journal = journal_open(boot->journal, error))) &&
+           listen_at(&shim->attach, boot->dir, SHIM_ATTACH_SOCKET, error) &&
+           listen_at(&shim->control, boot->dir, SHIM_CONTROL_SOCKET, error);
+}
+
+/* Root's shim must make files as the guest's user, like anyone's, and still keep its capabilities.
+ * The change would give our children's /proc files away, and we must write the id maps there. */
+static bool act_as_user(struct error *error)
+{
+    if (prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP, 0, 0, 0) < 0)
+        return error_errno(error, "cannot keep the namespace's capabilities");
+    setfsgid(IDS_USER);
+    setfsuid(IDS_USER);
+    prctl(PR_SET_DUMPABLE, 1, 0, 0, 0);
+    return true;
+}
+
+static bool enter_namespaces(struct shim *shim, struct error *error)
+{
+    if (shim->boot.qemu && !shim->boot.emulated)
+        vm_join_kvm_group();
+    if (!cgroups_make(&shim->cgroups, &shim->boot, error) || !bridge_start(shim, error) ||
+        !shares_lend(&shim->boot, error) || !ids_enter(error))
+        return false;
+    shim->in_namespaces = true;
+    return act_as_user(error);
+}
+
+static bool mount_root(struct shim *shim, struct error *error)
+{
+    return boot_layer_make(&shim->boot_layer, &shim->boot, error) &&
+           root_mount(&shim->root, &shim->boot, error) &&
+           (!shim->boot.qemu || vm_stage(&shim->boot, shim->root.fd, error));
+}
+
+static bool mount_shares(struct shim *shim, struct error *error)
+{
+    shim->services.root_fd = shim->root.fd;
+    return !shim->boot.workspace ||
+           (volumes_mount(&shim->volumes, shim->services.loop, &shim->boot, &shim->root, error) &&
+            view_start(&shim->services, error));
+}
+
+static bool start_network(struct shim *shim, struct error *error)
+{
+    shim->net = net_new(shim->services.loop, &shim->services, json_get(shim->boot.plan, "network"),
+                        shim->boot.network, error);
+    return shim->net != NULL;
+}
+
+static bool start_guest(struct shim *shim, struct error *error)
+{
+    struct supervisor_spec spec = {
+        .boot = &shim->boot,
+        .cgroups = &shim->cgroups,
+        .host_name = shim->boot_layer.host_name,
+        .user = shim->boot.workspace ? shim->boot_layer.user : IDS_USER,
+        .network_fd = net_namespace_fd(shim->net),
+        .status_fd = shim->status_fd,
+        .launch = shim->boot.qemu ? vm_launch : container_launch,
+    };
+    int channel_fd = supervisor_start(&shim->supervisor, &spec, error);
+
+    status_set(shim->status_fd, STATUS_LAST_SUPERVISOR, shim->supervisor.pid);
+    return channel_fd >= 0 && shim_meet_guest(shim, channel_fd, error) &&
+           status_take(shim->status_fd, STATUS_SERVING, error);
+}
+
+bool shim_start(struct shim *shim, struct error *error)
+{
+    static bool (*const steps[])(struct shim *, struct error *) = {
+        claim_instance, enter_namespaces, mount_root, mount_shares, start_network, start_guest,
+    };
+
+    for (size_t i = 0; i < ARRAY_COUNT(steps); i++)
+        if (!steps[i](shim, error))
+            return false;
+    return true;
+}
+
+static void record_exit(struct shim *shim)
+{
+    struct json *event = json_new(JSON_OBJECT);
+
+    json_set_string(event, "event", "exit");
+    json_set_int(event, "status", shim->stopping ? 0 : 1);
+    json_set_string(event, "reason", shim->stopping ? "stopped" : shim->end.message);
+    journal_append(shim->services.journal, event);
+    if (!shim->stopping && !shim_quote_console(shim, &shim->end))
+        fprintf(stderr, "%s\n", shim->end.message);
+}
+
+void shim_stop(struct shim *shim)
+{
+    AUTO_ERROR struct error ignored = {0};
+
+    /* Before this point, what there is to tidy may be another shim's; the driver sees to it. */
+    if (!shim->in_namespaces)
+        return;
+    status_release(shim->status_fd, STATUS_SERVING);
+    cgroups_freeze(&shim->cgroups, false, &ignored); /* v1 holds back even SIGKILL */
+    supervisor_end(&shim->supervisor);
+    if (shim->net)
+        net_stop(shim->net);
+    mirror_flush(shim->volumes.mirror);
+    view_finish(&shim->services);
+    shares_hand_back(shim->boot.dir);
+    cgroups_remove(shim->boot.dir);
+    disk_usage_measure_now(&shim->disk_usage);
+    if (shim->ready)
+        record_exit(shim);
+}

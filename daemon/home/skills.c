@@ -1,0 +1,289 @@
+#include "daemon/home/skills.h"
+
+#include "common/confined.h"
+#include "common/env.h"
+#include "common/fd.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "daemon/files/entries.h"
+#include "daemon/home/seed_memo.h"
+#include "daemon/sandbox/sandbox.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define ENTRY_BYTES_MAX (1024 * MIB)
+#define CHUNK_SIZE (64 * KIB)
+
+enum {
+    DEPTH_MAX = 64
+};
+
+/* One name in an open directory. */
+struct place {
+    int dir_fd;
+    const char *name;
+};
+
+static bool copy_node(struct place from, struct place to, int depth, size_t *bytes_left,
+                      struct error *error);
+
+static bool copy_file(struct place from, struct place to, mode_t mode, size_t *bytes_left,
+                      struct error *error)
+{
+    AUTO_CLOSE int in = confined_open(from.dir_fd, from.name, O_RDONLY, 0, error);
+    if (in < 0)
+        return false;
+    AUTO_CLOSE int out =
+        confined_open(to.dir_fd, to.name, O_WRONLY | O_CREAT | O_EXCL, (mode & 0755) | 0600, error);
+    if (out < 0)
+        return false;
+
+    AUTO_FREE char *chunk = memory_resize(NULL, CHUNK_SIZE, 1);
+    ssize_t got;
+    while ((got = read(in, chunk, CHUNK_SIZE)) > 0) {
+        if ((size_t)got > *bytes_left)
+            return error_set(error, ERROR_LIMIT, "it is over %zu MiB", ENTRY_BYTES_MAX / MIB);
+        *bytes_left -= (size_t)got;
+        if (!fd_write_all(out, chunk, (size_t)got, error))
+            return false;
+    }
+    return got == 0 || error_errno(error, "cannot read %s", from.name);
+}
+
+static char *read_link(struct place link, struct error *error)
+{
+    char text[PATH_MAX];
+    ssize_t length = readlinkat(link.dir_fd, link.name, text, sizeof text);
+    if (length >= 0)
+        return text_slice(text, (size_t)length);
+    error_errno(error, "cannot read %s", link.name);
+    return NULL;
+}
+
+/* A link inside an entry stays a link: whoever published a plugin must not choose host files. */
+static bool copy_link(struct place from, struct place to, struct error *error)
+{
+    AUTO_FREE char *text = read_link(from, error);
+    return text && (symlinkat(text, to.dir_fd, to.name) == 0 ||
+                    error_errno(error, "cannot make %s", to.name));
+}
+
+static bool copy_dir(struct place from, struct place to, int depth, size_t *bytes_left,
+                     struct error *error)
+{
+    if (depth > DEPTH_MAX)
+        return error_set(error, ERROR_LIMIT, "it is over %d directories deep", DEPTH_MAX);
+
+    AUTO_STRLIST struct strlist names = {0};
+    AUTO_CLOSE int in = confined_open_dir(from.dir_fd, from.name, false, error);
+    if (in < 0 || !file_list(in, ".", &names, error))
+        return false;
+    AUTO_CLOSE int out = confined_open_dir(to.dir_fd, to.name, true, error);
+    if (out < 0)
+        return false;
+
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        if (!copy_node((struct place){in, name}, (struct place){out, name}, depth + 1, bytes_left,
+                       error))
+            return false;
+    }
+    return true;
+}
+
+static bool copy_node(struct place from, struct place to, int depth, size_t *bytes_left,
+                      struct error *error)
+{
+    struct stat status;
+    if (!confined_stat(from.dir_fd, from.name, &status, error))
+        return false;
+    if (S_ISDIR(status.st_mode))
+        return copy_dir(from, to, depth, bytes_left, error);
+    if (S_ISREG(status.st_mode))
+        return copy_file(from, to, status.st_mode, bytes_left, error);
+    return !S_ISLNK(status.st_mode) || copy_link(from, to, error);
+}
+
+/* An absolute path with its "." and ".." parts worked out as text. */
+static char *simplify(const char *path)
+{
+    AUTO_STRLIST struct strlist parts = {0};
+    strlist_split(&parts, path, "/");
+
+    struct buffer simple = {0};
+    for (size_t i = 0; i < parts.count; i++) {
+        const char *last = strrchr(buffer_text(&simple), '/');
+        if (text_equal(parts.items[i], ".."))
+            buffer_truncate(&simple, last ? (size_t)(last - simple.data) : 0);
+        else if (!text_equal(parts.items[i], "."))
+            buffer_printf(&simple, "/%s", parts.items[i]);
+    }
+    return buffer_steal(&simple);
+}
+
+char *skills_locate(const char *dir, const char *name, struct error *error)
+{
+    AUTO_FREE char *path = path_join(dir, name);
+    AUTO_FREE char *link = read_link((struct place){AT_FDCWD, path}, error);
+    if (!link) {
+        if (errno != EINVAL)
+            return NULL;
+        error_clear(error);
+        return STEAL(path);
+    }
+
+    AUTO_FREE char *parent = path_parent(path);
+    AUTO_FREE char *joined = link[0] == '/' ? text_copy(link) : path_join(parent, link);
+    AUTO_FREE char *simple = simplify(joined);
+    AUTO_FREE char *real = realpath(simple, NULL);
+    if (!real)
+        error_errno(error, "cannot follow the link to %s", simple);
+    else if (!text_equal(real, simple))
+        error_set(error, ERROR_REFUSED, "it links to another link; point it at %s", real);
+    return error->code == ERROR_NONE ? STEAL(real) : NULL;
+}
+
+int skills_open_parent(const char *path, struct error *error)
+{
+    AUTO_FREE char *parent = path_parent(path);
+    AUTO_CLOSE int root_fd = open("/", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return confined_open_dir(root_fd, parent + 1, false, error);
+}
+
+/* The copy is made under `partial`, a name beside its own, and gets that once it is whole. */
+static bool copy_entry(const char *source, const char *partial, struct place to,
+                       struct error *error)
+{
+    AUTO_CLOSE int from_fd = skills_open_parent(source, error);
+    if (from_fd < 0 || !file_remove_tree(to.dir_fd, partial, error))
+        return false;
+
+    /* A special file leaves nothing to rename. */
+    size_t bytes_left = ENTRY_BYTES_MAX;
+    struct place from = {from_fd, path_base(source)};
+    if (copy_node(from, (struct place){to.dir_fd, partial}, 0, &bytes_left, error) &&
+        (renameat(to.dir_fd, partial, to.dir_fd, to.name) == 0 || errno == ENOENT ||
+         error_errno(error, "cannot make %s", to.name)))
+        return true;
+
+    AUTO_ERROR struct error ignored = {0};
+    file_remove_tree(to.dir_fd, partial, &ignored);
+    return false;
+}
+
+/* Copies `dir`/`to.name` unless the guest has its own. False when that was warned of. */
+static bool offer_entry(const struct target *target, const char *dir, struct place to)
+{
+    AUTO_ERROR struct error error = {0};
+    struct stat status;
+    if (confined_stat(to.dir_fd, to.name, &status, &error))
+        return true;
+    error_clear(&error);
+
+    /* Sandboxes that share a home may copy at the same time. */
+    AUTO_FREE char *partial = text_printf(".%s.partial", target->name);
+    AUTO_FREE char *source = skills_locate(dir, to.name, &error);
+    if (source && copy_entry(source, partial, to, &error))
+        return true;
+    progress_say(target->call->progress, PROGRESS_WARNING, "--skills left out %s/%s: %s", dir,
+                 to.name, error.message);
+    return false;
+}
+
+/* One of the profile's project paths. */
+struct transfer {
+    const struct target *target;
+    int home_fd;
+    struct seed_memo *memo;
+    const char *source;      /* on the host, absolute */
+    const char *destination; /* below the workspace */
+};
+
+static bool transfer_file(const struct transfer *transfer, const char *path, struct error *error)
+{
+    AUTO_FREE char *dir = path_parent(path);
+    const char *name = path_base(transfer->destination);
+    AUTO_FREE char *parent = relative_parent(transfer->destination);
+    AUTO_CLOSE int to_fd = confined_open_dir(transfer->home_fd, parent, true, error);
+    if (to_fd >= 0)
+        offer_entry(transfer->target, dir, (struct place){to_fd, name});
+    return to_fd >= 0;
+}
+
+static bool transfer_dir(const struct transfer *transfer, struct error *error)
+{
+    struct stat status;
+    AUTO_CLOSE int to_fd = confined_open_dir(transfer->home_fd, transfer->destination, true, error);
+    if (to_fd < 0)
+        return false;
+    if (fstat(to_fd, &status) < 0)
+        return error_errno(error, "cannot look at %s", transfer->destination);
+
+    /* Neither side can gain or lose an entry without its directory's stamp changing. */
+    struct file_stamp from = file_stamp_of(transfer->source), to = file_stamp_from(&status);
+    AUTO_FREE char *from_key = text_printf("%s\n<%s", transfer->target->name, transfer->source);
+    AUTO_FREE char *to_key = text_printf("%s\n>%s", transfer->target->name, transfer->source);
+    if (seed_memo_has(transfer->memo, from_key, &from) &&
+        seed_memo_has(transfer->memo, to_key, &to))
+        return true;
+
+    AUTO_STRLIST struct strlist names = {0};
+    if (!file_list(AT_FDCWD, transfer->source, &names, error))
+        return false;
+    bool complete = true;
+    for (size_t i = 0; i < names.count; i++) {
+        complete &=
+            offer_entry(transfer->target, transfer->source, (struct place){to_fd, names.items[i]});
+    }
+    if (complete) {
+        seed_memo_put(transfer->memo, from_key, &from);
+        seed_memo_put(transfer->memo, to_key, &to);
+    }
+    return true;
+}
+
+static bool transfer_path(struct transfer *transfer, const char *config_dir, const char *name,
+                          struct error *error)
+{
+    AUTO_FREE char *source = skills_locate(config_dir, name, error);
+    if (!source)
+        return error_forgive(error, ERROR_NOT_FOUND);
+    transfer->source = source;
+
+    struct stat status;
+    AUTO_FREE char *path = path_join(config_dir, name);
+    bool is_dir = lstat(source, &status) == 0 && S_ISDIR(status.st_mode);
+    return is_dir ? transfer_dir(transfer, error) : transfer_file(transfer, path, error);
+}
+
+bool skills_copy(const struct target *target, int home_fd, struct seed_memo *memo,
+                 struct error *error)
+{
+    const struct profile *profile = target->profile;
+    const char *written = profile->host_config_dir;
+    if (!written || profile->project_paths.count == 0)
+        return true;
+
+    const char *home = env_get(&target->call->request->env, "HOME");
+    AUTO_FREE char *config_dir = path_resolve(written, home, home, error);
+    if (!config_dir)
+        return false;
+    const char *below_home = text_after(written, "~/");
+    AUTO_FREE char *guest_dir = simplify(below_home ? below_home : path_base(config_dir));
+
+    for (size_t i = 0; i < profile->project_paths.count; i++) {
+        const char *name = profile->project_paths.items[i];
+        AUTO_FREE char *destination = text_printf("%s/%s", guest_dir, name);
+        struct transfer transfer = {target, home_fd, memo, .destination = destination + 1};
+        if (!transfer_path(&transfer, config_dir, name, error))
+            return error_wrap(error, "--skills cannot copy %s/%s into %s", config_dir, name,
+                              target->plan.workspace);
+    }
+    return true;
+}

@@ -1,0 +1,11 @@
+add_library(brig_lib STATIC journal.c lines.c net_address.c net_port.c net_rule.c secret.c)
+target_link_libraries(brig_lib PUBLIC brig_json Threads::Threads)
+
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+add_library(brig_yaml STATIC form.c form_schema.c yaml.c)
+target_link_libraries(brig_yaml PUBLIC brig_json PRIVATE PkgConfig::YAML)
+
+if(BRIG_PLATFORM STREQUAL linux)
+    target_sources(brig_lib PRIVATE account.c id_ranges.c ids.c shim_status.c vm_assets.c vm_host.c)
+    brig_add_folders(channel http)
+endif()

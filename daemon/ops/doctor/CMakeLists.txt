@@ -1,0 +1,2 @@
+target_sources(brig_daemon PRIVATE
+    ops.c trial_boot.c)

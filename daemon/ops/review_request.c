@@ -1,0 +1,190 @@
+#include "daemon/ops/review_request.h"
+
+#include "common/env.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "daemon/changes/patch.h"
+#include "daemon/config/project.h"
+#include "daemon/files/entries.h"
+#include "daemon/files/stored.h"
+#include "daemon/lib/contract/control.h"
+
+static bool control(const struct target *target, const char *op, struct error *error)
+{
+    struct instance instance;
+    const struct driver *driver = target_last_driver(target, &instance, error);
+    AUTO_JSON struct json *request = json_new(JSON_OBJECT);
+    json_set_string(request, "op", op);
+    AUTO_JSON struct json *reply = driver ? driver->control(&instance, request, error) : NULL;
+    return reply != NULL;
+}
+
+void review_request_clear(struct review_request *asked)
+{
+    AUTO_ERROR struct error error = {0};
+    if (asked->is_frozen && !control(&asked->target, CONTROL_THAW, &error))
+        progress_say(asked->target.call->progress, PROGRESS_WARNING,
+                     "the guest is still frozen: %s; `brig stop` ends it", error.message);
+    memory_release(&asked->chosen);
+    changes_clear(&asked->changes);
+    review_close(&asked->review);
+    target_close(&asked->target);
+    json_release(&asked->options);
+}
+
+bool review_request_open(struct review_request *asked, const struct call *call, struct error *error)
+{
+    const struct request *request = call->request;
+    asked->options = request->options ? json_copy(request->options) : json_new(JSON_OBJECT);
+    if (!json_get(asked->options, "project") && !env_get(&request->env, "BRIG_PROJECT")) {
+        AUTO_FREE char *root = project_around(call);
+        json_set_string(asked->options, "project", root);
+    }
+    asked->request = *request;
+    asked->request.options = asked->options;
+    asked->call = *call;
+    asked->call.request = &asked->request;
+    return target_open_existing(&asked->target, &asked->call, error);
+}
+
+bool review_request_open_session(struct review_request *asked, struct error *error)
+{
+    if (review_open(&asked->review, &asked->target, error))
+        return true;
+    if (error->code == ERROR_NOT_FOUND)
+        error_set(error, ERROR_NOT_FOUND,
+                  "%s has no private copy; `brig run %s --here --review` makes one",
+                  asked->target.name, asked->target.call->request->agent);
+    return false;
+}
+
+bool review_request_freeze(struct review_request *asked, struct error *error)
+{
+    bool is_running;
+    if (!target_is_running(&asked->target, &is_running, error))
+        return false;
+    asked->is_frozen = is_running && control(&asked->target, CONTROL_FREEZE, error);
+    return asked->is_frozen || !is_running || error_wrap(error, "cannot freeze the guest");
+}
+
+/* A path that starts at the caller's directory if that is in the project, and else at its root. No
+ * link is followed, since a link is a file like any other here. */
+static char *project_path(const struct review_request *asked, const char *typed,
+                          struct error *error)
+{
+    AUTO_ERROR struct error ignored = {0};
+    const char *project = asked->review.project, *caller = asked->target.call->request->cwd;
+    AUTO_FREE char *cwd = caller ? path_resolve(caller, NULL, NULL, &ignored) : NULL;
+    AUTO_STRLIST struct strlist parts = {0};
+    AUTO_STRLIST struct strlist kept = {0};
+    if (*typed != '/')
+        strlist_split(&parts, cwd && path_within(cwd, project) ? cwd : project, "/");
+    strlist_split(&parts, typed, "/");
+    strlist_add(&kept, "");
+    for (size_t i = 0; i < parts.count; i++) {
+        if (text_equal(parts.items[i], "..") && kept.count > 1)
+            strlist_remove(&kept, kept.count - 1);
+        else if (!text_equal(parts.items[i], "."))
+            strlist_add(&kept, parts.items[i]);
+    }
+    AUTO_FREE char *absolute = strlist_join(&kept, "/");
+    if (!path_within(absolute, project))
+        error_set(error, ERROR_INVALID, "%s is outside the project, %s", typed, project);
+    return text_copy(path_within(absolute, project));
+}
+
+static bool mark_path(const struct review_request *asked, const char *typed, bool *is_chosen,
+                      struct error *error)
+{
+    AUTO_FREE char *path = project_path(asked, typed, error);
+    if (!path)
+        return false;
+    bool is_found = false;
+    for (size_t i = 0; i < asked->changes.count; i++) {
+        const struct change *change = &asked->changes.items[i];
+        if (!relative_within(change->path, path))
+            continue;
+        is_found = is_chosen[i] = true;
+        if (change->partner)
+            is_chosen[change->partner - asked->changes.items] = true;
+    }
+    /* A path that either side has may simply have been applied already. */
+    return is_found || !*path || entries_type(asked->review.copy_fd, path) != 0 ||
+           entries_type(asked->review.host_fd, path) != 0 ||
+           error_set(error, ERROR_NOT_FOUND, "there is no %s, and no change to it", typed);
+}
+
+bool review_request_choose_all(struct review_request *asked, struct error *error)
+{
+    if (!changes_find(&asked->changes, &asked->review, error))
+        return false;
+    for (size_t i = 0; i < asked->changes.count; i++)
+        *ARRAY_PUSH(asked->chosen, asked->chosen_count) = &asked->changes.items[i];
+    return true;
+}
+
+bool review_request_choose(struct review_request *asked, struct error *error)
+{
+    if (!changes_find(&asked->changes, &asked->review, error) ||
+        !patch_render(&asked->review, &asked->changes, error))
+        return false;
+    const struct json *paths = json_get(asked->target.call->request->body, "paths");
+    AUTO_FREE bool *is_chosen = memory_new(asked->changes.count + 1);
+    for (size_t i = 0; i < json_count(paths); i++)
+        if (!mark_path(asked, paths->items[i]->text, is_chosen, error))
+            return false;
+    for (size_t i = 0; i < asked->changes.count; i++)
+        if (!paths || is_chosen[i])
+            *ARRAY_PUSH(asked->chosen, asked->chosen_count) = &asked->changes.items[i];
+    return true;
+}
+
+bool review_request_is_whole(const struct review_request *asked)
+{
+    return !json_get(asked->target.call->request->body, "paths");
+}
+
+/* Leaves `exists` false when no diff has been shown since all was last applied. */
+static bool read_shown(const struct review_request *asked, struct strlist *ids, bool *exists,
+                       struct error *error)
+{
+    AUTO_FREE char *path = review_path(&asked->target, REVIEW_SHOWN);
+    AUTO_JSON struct json *shown = stored_read(path, error);
+    *exists = error->code != ERROR_NOT_FOUND;
+    json_to_strings(json_get(shown, "ids"), ids);
+    return shown || error_forgive(error, ERROR_NOT_FOUND) || error_forgive(error, ERROR_INVALID);
+}
+
+bool review_request_record_shown(const struct review_request *asked, struct error *error)
+{
+    AUTO_STRLIST struct strlist ids = {0};
+    bool exists;
+    if (!review_request_is_whole(asked) && !read_shown(asked, &ids, &exists, error))
+        return false;
+    for (size_t i = 0; i < asked->chosen_count; i++)
+        if (asked->chosen[i]->refusal != REFUSAL_UNSETTLED)
+            strlist_add(&ids, change_id(asked->chosen[i]).hex);
+
+    AUTO_FREE char *path = review_path(&asked->target, REVIEW_SHOWN);
+    AUTO_JSON struct json *shown = json_new(JSON_OBJECT);
+    json_set(shown, "ids", json_new_strings(&ids));
+    return stored_write(path, shown, FILE_VOLATILE, error);
+}
+
+bool review_request_refuse_unshown(struct review_request *asked, struct error *error)
+{
+    const struct json *given = json_get(asked->target.call->request->body, "ids");
+    AUTO_STRLIST struct strlist ids = {0};
+    bool is_limited = true;
+    if (given)
+        json_to_strings(given, &ids);
+    else if (!read_shown(asked, &ids, &is_limited, error))
+        return false;
+    strlist_sort(&ids);
+    for (size_t i = 0; is_limited && i < asked->chosen_count; i++) {
+        struct change *change = asked->chosen[i];
+        if (change->refusal == REFUSAL_NONE && !sorted_has(&ids, change_id(change).hex))
+            change->refusal = REFUSAL_NOT_SHOWN;
+    }
+    return true;
+}

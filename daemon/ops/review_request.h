@@ -1,0 +1,45 @@
+/* One request about a review: its sandbox, and the changes that its "paths" pick. */
+#pragma once
+
+#include "daemon/changes/changes.h"
+#include "daemon/sandbox/sandbox.h"
+
+struct review_request {
+    struct call call; /* the caller's, with the project filled in */
+    struct request request;
+    struct json *options;
+    struct target target;
+    struct review review;
+    struct changes changes;
+    struct change **chosen;
+    size_t chosen_count;
+    bool is_frozen;
+};
+
+#define AUTO_REVIEW_REQUEST CLEANUP(review_request_clear)
+
+/* Only a project has a review, so a request that names none means the one that it is made in. */
+bool review_request_open(struct review_request *asked, const struct call *call,
+                         struct error *error);
+
+/* Thaws the guest too. */
+void review_request_clear(struct review_request *asked);
+
+/* ERROR_NOT_FOUND, with the command that makes one, when the sandbox has no review. */
+bool review_request_open_session(struct review_request *asked, struct error *error);
+
+/* Freezes the guest, if it is running. */
+bool review_request_freeze(struct review_request *asked, struct error *error);
+
+/* Finds the changes, and picks both halves of each rename that the paths touch. */
+bool review_request_choose(struct review_request *asked, struct error *error);
+
+/* Finds and picks every change, without the patches and renames, which take most of the time. */
+bool review_request_choose_all(struct review_request *asked, struct error *error);
+
+/* Whether the request names no paths. */
+bool review_request_is_whole(const struct review_request *asked);
+
+/* A diff records what it showed, and an apply refuses any other change. */
+bool review_request_record_shown(const struct review_request *asked, struct error *error);
+bool review_request_refuse_unshown(struct review_request *asked, struct error *error);

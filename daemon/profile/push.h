@@ -1,7 +1,0 @@
-/* `config push`: the user's own configuration of an agent, copied into its workspace. */
-#pragma once
-
-#include "daemon/server/op.h"
-
-/* Sends {path, outcome} for each file that differs. It deletes nothing. */
-bool push_config(struct call *call, struct error *error);
