@@ -105,3 +105,11 @@ char *strlist_join(const struct strlist *list, const char *separator)
     }
     return buffer_steal(&joined);
 }
+
+bool strlist_equal(const struct strlist *a, const struct strlist *b)
+{
+    for (size_t i = 0; i < a->count && i < b->count; i++)
+        if (strcmp(a->items[i], b->items[i]) != 0)
+            return false;
+    return a->count == b->count;
+}

@@ -31,6 +31,7 @@ void strlist_add_array(struct strlist *list, const char *const *texts);
 void strlist_split(struct strlist *list, const char *text, const char *separators);
 
 bool strlist_has(const struct strlist *list, const char *text);
+bool strlist_equal(const struct strlist *a, const struct strlist *b);
 void strlist_sort(struct strlist *list);
 
 /* A new string. */

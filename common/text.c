@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 char *text_copy(const char *text)
 {
@@ -195,4 +196,29 @@ void text_add_hex(struct buffer *out, const void *data, size_t length)
         hex[2 * i + 1] = digits[bytes[i] & 0xf];
     }
     buffer_commit(out, 2 * length);
+}
+
+char *text_sample(const struct strlist *names)
+{
+    const size_t shown_max = 8;
+    AUTO_STRLIST struct strlist shown = {0};
+
+    for (size_t i = 0; i < names->count && i < shown_max; i++)
+        strlist_take(&shown, text_printable(names->items[i]));
+    if (names->count > shown_max)
+        strlist_printf(&shown, "and %zu more", names->count - shown_max);
+    return strlist_join(&shown, ", ");
+}
+
+bool text_to_switch(const char *text, bool *value)
+{
+    static const char *const words[] = {"off", "on", "false", "true", "no", "yes", "0", "1"};
+
+    for (size_t i = 0; i < ARRAY_COUNT(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            *value = i % 2 == 1;
+            return true;
+        }
+    }
+    return false;
 }

@@ -3,6 +3,7 @@
 
 #include "common/buffer.h"
 
+#include "common/strlist.h"
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -30,6 +31,10 @@ char *text_trim(char *text);
 /* Reads a decimal number that fills `text` and lies in [min, max]. */
 bool text_to_int(const char *text, int64_t min, int64_t max, int64_t *value);
 
+/* Reads one of the words for on and off, in any letter case. */
+bool text_to_switch(const char *text, bool *value);
+#define SWITCH_WORDS "on, off, true, false, yes, no, 1 or 0"
+
 /* The length of the valid UTF-8 sequence at `text`, or 0 when there is none. */
 size_t text_utf8_length(const char *text, size_t available);
 
@@ -37,6 +42,9 @@ size_t text_utf8_length(const char *text, size_t available);
  * spelled as escapes. Characters in `keep`, such as "\n\t", are left alone. */
 void text_add_printable(struct buffer *out, const char *text, size_t length, const char *keep);
 char *text_printable(const char *text);
+
+/* The first few of the names, safe to print, and how many more there are. */
+char *text_sample(const struct strlist *names);
 
 /* One word for a POSIX shell, quoted only if it must be. */
 char *text_shell_word(const char *text);

@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 enum {
-    READ_SIZE = 16 * 1024
+    READ_SIZE = 16 * 1024,
+    KEPT_CAPACITY = 8 * READ_SIZE,
 };
 
 void line_reader_clear(struct line_reader *reader)
@@ -36,6 +37,14 @@ static enum line_status wait_for_more(struct line_reader *reader)
     size_t done = reader->skipping ? pending->length : reader->start;
     memory_wipe(pending->data, done);
     buffer_consume(pending, done);
+    if (done > 0 &&
+        pending->capacity > KEPT_CAPACITY) { /* a long line leaves no large buffer behind */
+        struct buffer rest = {0};
+
+        buffer_add(&rest, pending->data, pending->length);
+        buffer_wipe(pending);
+        *pending = rest;
+    }
     reader->start = 0;
     reader->searched = pending->length;
     return overflows ? LINE_TOO_LONG : LINE_WAITING;

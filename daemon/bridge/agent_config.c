@@ -4,7 +4,6 @@
 #include "common/text.h"
 #include "daemon/lib/contract/bridge.h"
 #include "daemon/lib/contract/guest.h"
-#include "daemon/sandbox/lifecycle.h"
 
 static char *make_config(const struct profile *profile, const struct strlist *names)
 {
@@ -18,21 +17,21 @@ static char *make_config(const struct profile *profile, const struct strlist *na
                         joined);
 }
 
-static bool put_file(const struct target *target, const char *config, struct error *error)
+static bool put_file(const struct bridge_request *bridge, const char *config, struct error *error)
 {
     AUTO_JSON struct json *request = json_new(JSON_OBJECT);
 
     json_set_string(request, "op", BRIDGE_PUT_CONFIG);
     json_set_string(request, "contents", config);
 
-    AUTO_JSON struct json *reply = target->driver->control(&target->instance, request, error);
+    AUTO_JSON struct json *reply = bridge->control.ask(bridge->control.context, request, error);
     return reply || error_wrap(error, "cannot tell the agent of its MCP servers");
 }
 
-bool agent_config_deliver(const struct target *target, const struct strlist *names,
+bool agent_config_deliver(const struct bridge_request *bridge, const struct strlist *names,
                           struct command_env *env, struct error *error)
 {
-    const struct profile *profile = target->profile;
+    const struct profile *profile = bridge->profile;
 
     if (!profile->mcp_entry)
         return true;
@@ -44,5 +43,5 @@ bool agent_config_deliver(const struct target *target, const struct strlist *nam
         env_set(&env->variables, profile->mcp_variable, given);
     for (size_t i = 0; i < profile->mcp_args.count; i++)
         strlist_take(&env->agent_args, text_replace(profile->mcp_args.items[i], "{config}", given));
-    return !profile->mcp_file || put_file(target, config, error);
+    return !profile->mcp_file || put_file(bridge, config, error);
 }

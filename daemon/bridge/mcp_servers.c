@@ -7,9 +7,6 @@
 #include "daemon/bridge/mcp_file.h"
 #include "daemon/bridge/toolhive.h"
 #include "daemon/lib/contract/bridge.h"
-#include "daemon/sandbox/sandbox.h"
-#include "daemon/secret/secret_cache.h"
-#include "daemon/secret/store.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -29,7 +26,7 @@ static const char *const proxy_variables[] = {"HTTP_PROXY", "HTTPS_PROXY", "http
 
 /* One server of the user's file, on its way to being a command. */
 struct launch {
-    const struct target *target;
+    const struct bridge_request *bridge;
     const struct mcp_server *server;
     const char *home;
     struct strlist env;
@@ -44,10 +41,10 @@ static void launch_clear(struct launch *launch)
 
 static bool read_secret(struct launch *launch, const char *name, struct error *error)
 {
-    struct store store = store_for(launch->target->call, &launch->target->settings);
+    const struct secret_reader *store = &launch->bridge->secrets;
     CLEANUP(secret_clear) struct secret secret = {0};
 
-    if (!store_get(&store, name, &secret, error))
+    if (!store->get(store->context, name, &secret, error))
         return error->code == ERROR_NOT_FOUND &&
                error_set(error, ERROR_NOT_FOUND,
                          "the secret %s is missing; run `brig secret create %s`", name, name);
@@ -59,7 +56,7 @@ static bool read_secret(struct launch *launch, const char *name, struct error *e
 
 static bool read_variable(struct launch *launch, const char *name, struct error *error)
 {
-    const char *value = env_get(&launch->target->call->request->env, name);
+    const char *value = env_get(&launch->bridge->call->request->env, name);
 
     if (!value)
         return error_set(error, ERROR_NOT_FOUND, "the variable %s is not set; export it", name);
@@ -90,7 +87,7 @@ static bool make_env(struct launch *launch, struct error *error)
 {
     AUTO_STRLIST struct strlist own = {0};
 
-    env_copy(&launch->env, &launch->target->call->request->env, basic_variables);
+    env_copy(&launch->env, &launch->bridge->call->request->env, basic_variables);
     for (size_t i = 0; i < ARRAY_COUNT(proxy_variables); i++) {
         const char *proxy = env_get(&launch->env, proxy_variables[i]);
 
@@ -174,7 +171,7 @@ static bool add_url(struct json *servers, const char *name, const char *url, str
 static bool add_group(struct json *servers, struct launch *launch, struct error *error)
 {
     AUTO_JSON struct json *urls =
-        toolhive_list(launch->server->toolhive, &launch->target->call->request->env, error);
+        toolhive_list(launch->server->toolhive, &launch->bridge->call->request->env, error);
 
     for (size_t i = 0; i < json_count(urls); i++)
         if (!add_url(servers, urls->items[i]->key, urls->items[i]->text, launch, error))
@@ -182,11 +179,11 @@ static bool add_group(struct json *servers, struct launch *launch, struct error 
     return urls != NULL;
 }
 
-static bool add_entry(struct json *servers, const struct target *target,
+static bool add_entry(struct json *servers, const struct bridge_request *bridge,
                       const struct mcp_server *server, struct error *error)
 {
-    const char *home = env_get(&target->call->request->env, "HOME");
-    CLEANUP(launch_clear) struct launch launch = {target, server, home ? home : "/"};
+    const char *home = env_get(&bridge->call->request->env, "HOME");
+    CLEANUP(launch_clear) struct launch launch = {bridge, server, home ? home : "/"};
 
     if (!make_env(&launch, error))
         return false;
@@ -197,9 +194,9 @@ static bool add_entry(struct json *servers, const struct target *target,
                         : add_group(servers, &launch, error));
 }
 
-static char *stamp_file(const struct target *target)
+static char *stamp_file(const struct bridge_request *bridge)
 {
-    AUTO_FREE char *path = path_join(target->profile_dir, MCP_FILE);
+    AUTO_FREE char *path = path_join(bridge->profile_dir, MCP_FILE);
     struct file_stamp stamp = file_stamp_of(path);
 
     return text_printf("%" PRIu64 ":%" PRIu64 ":%" PRIu64 ":%" PRId64 ";", stamp.device,
@@ -207,10 +204,9 @@ static char *stamp_file(const struct target *target)
 }
 
 /* Each daemon counts only its own changes. */
-static char *stamp_store(const struct target *target)
+static char *stamp_store(const struct bridge_request *bridge)
 {
-    return text_printf("%d:%" PRIu64, (int)getpid(),
-                       secret_cache_generation(target->call->services->secrets));
+    return text_printf("%d:%" PRIu64, (int)getpid(), bridge->secrets.generation);
 }
 
 static bool names_secret(const struct mcp_value *values, size_t count)
@@ -221,21 +217,21 @@ static bool names_secret(const struct mcp_value *values, size_t count)
     return false;
 }
 
-struct json *mcp_servers_resolve(const struct target *target, struct error *error)
+struct json *mcp_servers_resolve(const struct bridge_request *bridge, struct error *error)
 {
     /* Taken first, so that a change during the reading shows next time. */
-    AUTO_FREE char *of_file = stamp_file(target);
-    AUTO_FREE char *of_store = stamp_store(target);
+    AUTO_FREE char *of_file = stamp_file(bridge);
+    AUTO_FREE char *of_store = stamp_store(bridge);
     bool uses_store = false;
     AUTO_STRLIST struct strlist names = {0};
-    AUTO_FREE char *path = path_join(target->profile_dir, MCP_FILE);
+    AUTO_FREE char *path = path_join(bridge->profile_dir, MCP_FILE);
     AUTO_JSON struct json *servers = json_new(JSON_OBJECT);
     CLEANUP(mcp_file_clear) struct mcp_file file = {0};
 
     if (!mcp_file_read(&file, path, error))
         return NULL;
-    for (size_t i = 0; i < target->plan.bridge.mcp->count; i++)
-        strlist_add_unique(&names, target->plan.bridge.mcp->items[i]);
+    for (size_t i = 0; i < bridge->plan->bridge.mcp.count; i++)
+        strlist_add_unique(&names, bridge->plan->bridge.mcp.items[i]);
     for (size_t i = 0; i < names.count; i++) {
         const struct mcp_server *server = mcp_file_find(&file, names.items[i], error);
 
@@ -243,7 +239,7 @@ struct json *mcp_servers_resolve(const struct target *target, struct error *erro
             error_wrap(error, "%s", path);
             return NULL;
         }
-        if (!add_entry(servers, target, server, error)) {
+        if (!add_entry(servers, bridge, server, error)) {
             error_wrap(error, "cannot offer the MCP server %s", server->name);
             return NULL;
         }
@@ -258,10 +254,10 @@ struct json *mcp_servers_resolve(const struct target *target, struct error *erro
     return mcp;
 }
 
-bool mcp_servers_are_current(const struct target *target, const char *stamp)
+bool mcp_servers_are_current(const struct bridge_request *bridge, const char *stamp)
 {
-    AUTO_FREE char *of_file = stamp_file(target);
-    AUTO_FREE char *of_store = stamp_store(target);
+    AUTO_FREE char *of_file = stamp_file(bridge);
+    AUTO_FREE char *of_store = stamp_store(bridge);
     const char *rest = stamp ? text_after(stamp, of_file) : NULL;
 
     return rest && (!*rest || text_equal(rest, of_store));

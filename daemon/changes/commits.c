@@ -7,7 +7,6 @@
 #include "daemon/changes/copy_files.h"
 #include "daemon/changes/tips.h"
 #include "daemon/files/entries.h"
-#include "daemon/sandbox/sandbox.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -132,7 +131,7 @@ static bool run_git(const struct safe_git *git, const char *const *args, const s
 static char *branch_for(const struct review *review, const char *ref)
 {
     const char *name = text_equal(ref, "refs/stash") ? "stash" : text_after(ref, BRANCHES);
-    return text_printf("brig/%s%s%s", review->target->name, name ? "-" : "", name ? name : "");
+    return text_printf("brig/%s%s%s", review->place->name, name ? "-" : "", name ? name : "");
 }
 
 static bool is_work(const struct tip *tip, const struct strlist *known)
@@ -281,5 +280,5 @@ bool commits_import(struct review *review, struct json *commits, struct error *e
         sorted_add(&known, json_get_string(commits->items[i], "object"));
     }
     json_set(review->state, "known", json_new_strings(&known));
-    return commits->count == 0 || review_save_state(review->target, review->state, error);
+    return commits->count == 0 || review_save_state(review->place, review->state, error);
 }

@@ -12,6 +12,7 @@
 #pragma once
 
 #include "daemon/changes/base.h"
+#include "daemon/changes/place.h"
 #include "daemon/files/ignores.h"
 #include "daemon/files/rules.h"
 
@@ -21,10 +22,8 @@
 #define REVIEW_SHOWN "shown.json"
 #define REVIEW_STATE "state.json"
 
-struct target;
-
 struct review {
-    const struct target *target;
+    const struct sandbox_place *place;
     struct json *state;
     const char *project;
     int dir_fd; /* of the review's directory */
@@ -43,20 +42,19 @@ struct review {
 
 #define AUTO_REVIEW CLEANUP(review_close)
 
-/* ERROR_NOT_FOUND when the sandbox has no review. Close the review even after a failure. Of the
- * target it needs only what one that is being removed has. */
-bool review_open(struct review *review, const struct target *target, struct error *error);
+/* ERROR_NOT_FOUND when the sandbox has no review. Close the review even after a failure.  */
+bool review_open(struct review *review, const struct sandbox_place *place, struct error *error);
 void review_close(struct review *review);
 
 /* A new string: the path of `name` in the review's directory. */
-char *review_path(const struct target *target, const char *name);
+char *review_path(const struct sandbox_place *place, const char *name);
 
 /* A new string: the name under which a file is written before it takes its place. It is the same
  * each time, so that what a crash leaves can be cleared. */
 char *review_draft_name(const struct review *review);
 
 bool review_save_base(struct review *review, enum file_durability durability, struct error *error);
-bool review_save_state(const struct target *target, struct json *state, struct error *error);
+bool review_save_state(const struct sandbox_place *place, struct json *state, struct error *error);
 
 /* Deletes a review, whose guest must not be running. */
-bool review_remove(const struct target *target, struct error *error);
+bool review_remove(const struct sandbox_place *place, struct error *error);

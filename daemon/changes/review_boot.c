@@ -11,7 +11,6 @@
 #include "daemon/files/boot_record.h"
 #include "daemon/files/entries.h"
 #include "daemon/files/repository.h"
-#include "daemon/sandbox/sandbox.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -64,10 +63,10 @@ static bool survey_repository(struct survey *survey, struct error *error)
     return true;
 }
 
-static bool survey_run(struct survey *survey, const struct target *target,
+static bool survey_run(struct survey *survey, const struct view_request *view,
                        const struct layout *layout, struct error *error)
 {
-    survey->uses_layers = text_equal(target->plan.runtime.name, "builtin");
+    survey->uses_layers = plan_can(view->plan, CAN_OVERLAY);
     survey->matcher = matcher_new(layout->git, layout->scratch_dir);
     survey->project =
         (struct scan){layout, &layout->trees[0], survey->matcher, .lists_files = true};
@@ -134,11 +133,11 @@ static void set_rules(struct json *state, const struct scan *scan)
     set_paths(state, "protected", scan, FOUND_PROTECTED);
 }
 
-static bool copy_all(struct copier *copier, struct survey *survey, const struct target *target,
+static bool copy_all(struct copier *copier, struct survey *survey, const struct view_request *view,
                      struct error *error)
 {
     CLEANUP(base_clear) struct base base = {.is_changed = true};
-    AUTO_FREE char *base_file = review_path(target, REVIEW_BASE);
+    AUTO_FREE char *base_file = review_path(&view->place, REVIEW_BASE);
     return file_make_dirs(copier->dir, 0700, error) &&
            copy_tree(copier, &survey->project, REVIEW_COPY, &base, error) &&
            (!survey->outer_git.tree ||
@@ -146,20 +145,20 @@ static bool copy_all(struct copier *copier, struct survey *survey, const struct 
            base_save(&base, base_file, FILE_VOLATILE, error);
 }
 
-static struct json *make_copy(const struct target *target, struct survey *survey,
+static struct json *make_copy(const struct view_request *view, struct survey *survey,
                               struct error *error)
 {
-    AUTO_FREE char *dir = review_path(target, "");
+    AUTO_FREE char *dir = review_path(&view->place, "");
     struct copier copier = {dir, survey->uses_layers};
-    progress_say(target->call->progress, PROGRESS_STEP, "making a private copy of %s",
+    progress_say(view->call->progress, PROGRESS_STEP, "making a private copy of %s",
                  survey->project.tree->source);
-    bool is_copied = review_remove(target, error) && copy_all(&copier, survey, target, error);
+    bool is_copied = review_remove(&view->place, error) && copy_all(&copier, survey, view, error);
     AUTO_JSON struct json *state = json_new(JSON_OBJECT);
     json_set(state, "trees", layout_trees_to_json(&copier.trees));
     layout_clear(&copier.trees);
     if (!is_copied) {
         AUTO_ERROR struct error ignored = {0};
-        review_remove(target, &ignored);
+        review_remove(&view->place, &ignored);
         error_set(error, error->code,
                   "cannot make the private copy: %s; --exclude leaves files out", error->message);
         return NULL;
@@ -205,11 +204,11 @@ static bool check_none_hidden(const struct review *review, const struct scan *sc
 
 /* Leaves in `kept` the state of a copy that is to be used again: one that has work in it, or that
  * is as good as a fresh one. */
-static bool find_kept(const struct target *target, const struct survey *survey, const char *now,
+static bool find_kept(const struct view_request *view, const struct survey *survey, const char *now,
                       struct json **kept, struct error *error)
 {
     AUTO_REVIEW struct review review;
-    if (!review_open(&review, target, error))
+    if (!review_open(&review, &view->place, error))
         return error_forgive(error, ERROR_NOT_FOUND);
     if (!text_equal(json_get_string(review.state, "fingerprint"), now)) {
         AUTO_FREE char *work = describe_work(&review, error);
@@ -217,7 +216,7 @@ static bool find_kept(const struct target *target, const struct survey *survey, 
             return work != NULL;
         if (!check_none_hidden(&review, &survey->project, error))
             return false;
-        progress_say(target->call->progress, PROGRESS_NOTE,
+        progress_say(view->call->progress, PROGRESS_NOTE,
                      "the private copy has %s to apply, so it is kept as it is, without the "
                      "project's later changes",
                      work);
@@ -226,11 +225,11 @@ static bool find_kept(const struct target *target, const struct survey *survey, 
     return true;
 }
 
-static void take_place(struct tree *tree, const struct target *target, const char *name)
+static void take_place(struct tree *tree, const struct view_request *view, const char *name)
 {
     tree->kind = TREE_PLAIN;
     memory_release(&tree->source);
-    tree->source = review_path(target, name);
+    tree->source = review_path(&view->place, name);
 }
 
 /* The host may have deleted a dependency directory since the copy was made. */
@@ -250,20 +249,20 @@ static bool add_mounts(struct layout *layout, const struct json *state, struct e
     return true;
 }
 
-static struct json *settle_copy(const struct target *target, const struct layout *layout,
+static struct json *settle_copy(const struct view_request *view, const struct layout *layout,
                                 struct error *error)
 {
     CLEANUP(survey_clear) struct survey survey = {0};
-    if (!survey_run(&survey, target, layout, error))
+    if (!survey_run(&survey, view, layout, error))
         return NULL;
     AUTO_JSON struct json *state = NULL;
     struct digest now = fingerprint(&survey);
-    if (!find_kept(target, &survey, now.hex, &state, error)) {
+    if (!find_kept(view, &survey, now.hex, &state, error)) {
         error_wrap(error, "cannot go on with the review (`brig discard` starts afresh)");
         return NULL;
     }
     if (!state) {
-        state = make_copy(target, &survey, error);
+        state = make_copy(view, &survey, error);
         if (!state)
             return NULL;
         json_set_string(state, "fingerprint", now.hex);
@@ -272,49 +271,49 @@ static struct json *settle_copy(const struct target *target, const struct layout
 
     AUTO_JSON struct json *record = json_new(JSON_ARRAY);
     boot_record_add(record, &survey.project);
-    view_say_hidden(target, record);
-    return review_save_state(target, state, error) ? STEAL(state) : NULL;
+    view_say_hidden(view, record);
+    return review_save_state(&view->place, state, error) ? STEAL(state) : NULL;
 }
 
-bool review_prepare(const struct target *target, struct layout *layout, struct error *error)
+bool review_prepare(const struct view_request *view, struct layout *layout, struct error *error)
 {
-    AUTO_JSON struct json *state = settle_copy(target, layout, error);
+    AUTO_JSON struct json *state = settle_copy(view, layout, error);
     if (!state)
         return false;
-    take_place(&layout->trees[0], target, REVIEW_COPY);
+    take_place(&layout->trees[0], view, REVIEW_COPY);
     if (layout->tree_count > 1 && layout->trees[1].kind == TREE_GIT)
-        take_place(&layout->trees[1], target, REVIEW_OUTER_GIT);
+        take_place(&layout->trees[1], view, REVIEW_OUTER_GIT);
     return add_mounts(layout, state, error);
 }
 
-static char *find_work(const struct target *target, struct error *error)
+static char *find_work(const struct sandbox_place *place, struct error *error)
 {
     AUTO_REVIEW struct review review;
-    if (review_open(&review, target, error))
+    if (review_open(&review, place, error))
         return describe_work(&review, error);
     return error_forgive(error, ERROR_NOT_FOUND) ? text_copy("") : NULL;
 }
 
-void review_warn_if_left(const struct target *target)
+void review_warn_if_left(const struct sandbox_place *place, const struct progress *progress)
 {
     AUTO_ERROR struct error ignored = {0};
-    AUTO_FREE char *work = find_work(target, &ignored);
+    AUTO_FREE char *work = find_work(place, &ignored);
     if (work && *work)
         progress_say(
-            target->call->progress, PROGRESS_WARNING,
+            progress, PROGRESS_WARNING,
             "an earlier review left %s that the guest will not see; `brig diff` shows them", work);
 }
 
-bool view_check_removable(const struct target *target, struct error *error)
+bool review_check_removable(const struct sandbox_place *place, struct error *error)
 {
-    AUTO_FREE char *work = find_work(target, error);
+    AUTO_FREE char *work = find_work(place, error);
     if (!work)
         return error_set(error, ERROR_REFUSED,
                          "cannot tell whether %s has work that was not applied: %s; --force "
                          "removes it anyway",
-                         target->name, error->message);
+                         place->name, error->message);
     return !*work || error_set(error, ERROR_REFUSED,
                                "%s has %s that you have not applied; `brig diff` in its project "
                                "shows them, and --force drops them",
-                               target->name, work);
+                               place->name, work);
 }

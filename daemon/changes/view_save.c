@@ -6,7 +6,6 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "daemon/changes/view_host.h"
-#include "daemon/sandbox/sandbox.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -54,16 +53,14 @@ static bool write_backup(const char *project, bool zips, const char *draft, stru
            (chmod(draft, zips ? 0600 : 0700) == 0 || error_errno(error, "cannot protect it"));
 }
 
-bool view_save(const struct target *target, struct error *error)
+bool view_save(const char *project, const char *kind, const struct progress *progress,
+               struct error *error)
 {
-    const char *project = target->plan.view.project;
-    const char *kind = settings_text(&target->settings, SETTING_SAVE);
-    if (!project || !kind)
-        return true;
+
     bool zips = text_equal(kind, "zip");
     AUTO_FREE char *backup = free_name(project, zips ? ".zip" : "");
     AUTO_FREE char *draft_dir = text_printf("%s.partial-XXXXXX", backup);
-    progress_say(target->call->progress, PROGRESS_STEP, "saving %s", backup);
+    progress_say(progress, PROGRESS_STEP, "saving %s", backup);
     if (!mkdtemp(draft_dir))
         return error_errno(error, "cannot make a backup beside %s", project);
 
@@ -74,6 +71,6 @@ bool view_save(const struct target *target, struct error *error)
     file_remove_tree(AT_FDCWD, draft_dir, &ignored);
     if (!saved)
         return error_wrap(error, "cannot save %s, so nothing was started", backup);
-    progress_say(target->call->progress, PROGRESS_NOTE, "saved %s", backup);
+    progress_say(progress, PROGRESS_NOTE, "saved %s", backup);
     return true;
 }

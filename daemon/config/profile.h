@@ -4,6 +4,7 @@
 
 #include "common/json.h"
 
+#include "daemon/lib/volume.h"
 #include <stdatomic.h>
 
 #define PROFILE_SIZE_MAX (256 * KIB)
@@ -72,19 +73,6 @@ struct config_path {
     const char *path;    /* a `*` matches within one name */
     struct strlist keys; /* if any, it is a JSON object and only these members are copied */
     bool memory;         /* only with --include-memory */
-};
-
-enum volume_kind {
-    VOLUME_TMPFS,
-    VOLUME_HOSTMOUNT, /* below a tmpfs: the workspace's own entry at that path shows through */
-};
-
-/* A profile lists every tmpfs before any hostmount. */
-struct volume {
-    enum volume_kind kind;
-    const char *path;   /* plain, relative to the guest's home */
-    int64_t size_bytes; /* of a tmpfs */
-    bool file;          /* a hostmount of a file, not a directory */
 };
 
 /* A file in the workspace that spares the user one of the agent's first-run screens. */

@@ -5,11 +5,11 @@
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "daemon/call/call.h"
 #include "daemon/config/boundary.h"
 #include "daemon/config/project_record.h"
 #include "daemon/config/settings.h"
 #include "daemon/lib/yaml.h"
-#include "daemon/ops/op.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -130,13 +130,13 @@ static bool read_file(struct project *project, const char *state_dir, struct err
     return true;
 }
 
-struct project *project_open(const struct call *call, const char *root, struct error *error)
+struct project *project_open(struct projects *projects, const char *state_dir, const char *root,
+                             struct error *error)
 {
-    const char *state_dir = call->services->locations.state_dir;
     AUTO_FREE char *file = path_join(root, PROJECT_FILE);
     AUTO_FREE char *record = project_record_path(state_dir, root);
     struct cached_project now = {NULL, file_stamp_of(file), file_stamp_of(record)};
-    now.project = recall(call->services->projects, root, &now);
+    now.project = recall(projects, root, &now);
     if (now.project)
         return now.project;
 
@@ -147,16 +147,14 @@ struct project *project_open(const struct call *call, const char *root, struct e
         project_free(now.project);
         return NULL;
     }
-    remember(call->services->projects, &now);
+    remember(projects, &now);
     return now.project;
 }
 
 bool project_check_root(const struct call *call, const char *root, struct error *error)
 {
-    const struct request *request = call->request;
-    AUTO_FREE char *profile_dir = locations_profile_dir(&request->env, request->cwd, error);
-    return profile_dir &&
-           boundary_check(root, "project", &call->services->locations, profile_dir, error);
+    AUTO_FREE char *profile_dir = call_profile_dir(call, error);
+    return profile_dir && boundary_check(root, "project", call->locations, profile_dir, error);
 }
 
 /* Someone else's file, or one in a directory such as /tmp, makes no project. */
@@ -171,7 +169,7 @@ static bool has_project_file(const struct call *call, const char *dir)
 
 static bool is_recorded(const struct call *call, const char *dir)
 {
-    AUTO_FREE char *record = project_record_path(call->services->locations.state_dir, dir);
+    AUTO_FREE char *record = project_record_path(call->locations->state_dir, dir);
     return access(record, F_OK) == 0;
 }
 
@@ -187,7 +185,7 @@ char *project_marked_root(const struct call *call, const char *start)
 {
     AUTO_FREE char *dir = text_copy(start);
     AUTO_FREE char *root = NULL;
-    for (; !text_equal(dir, "/") && !text_equal(dir, call->services->locations.home); go_up(&dir)) {
+    for (; !text_equal(dir, "/") && !text_equal(dir, call->locations->home); go_up(&dir)) {
         if (!has_project_file(call, dir))
             continue;
         memory_release(&root);
@@ -196,19 +194,6 @@ char *project_marked_root(const struct call *call, const char *start)
             break;
     }
     return STEAL(root);
-}
-
-char *project_around(const struct call *call)
-{
-    AUTO_ERROR struct error ignored = {0};
-    AUTO_FREE char *dir = path_resolve(".", call->request->cwd, NULL, &ignored);
-    char *marked = dir ? project_marked_root(call, dir) : NULL;
-    if (marked || !dir)
-        return marked;
-    for (; !text_equal(dir, "/"); go_up(&dir))
-        if (is_recorded(call, dir))
-            return STEAL(dir);
-    return NULL;
 }
 
 static bool find_root(const struct call *call, const struct settings *settings, char **root,
@@ -234,19 +219,24 @@ static bool find_root(const struct call *call, const struct settings *settings, 
     return true;
 }
 
-bool project_find(const struct call *call, const struct settings *settings,
-                  struct project **project, struct error *error)
+bool project_find(struct projects *projects, const struct call *call,
+                  const struct settings *settings, struct project **project, struct error *error)
 {
     AUTO_FREE char *root = NULL;
     *project = NULL;
     if (!find_root(call, settings, &root, error))
         return false;
     if (root && project_check_root(call, root, error))
-        *project = project_open(call, root, error);
+        *project = project_open(projects, call->locations->state_dir, root, error);
     return !root || *project;
 }
 
 bool project_shares_home(const struct settings *settings)
 {
     return text_equal(settings_text(settings, SETTING_HOME), "shared");
+}
+
+bool project_shares_caches(const struct settings *settings)
+{
+    return text_equal(settings_text(settings, SETTING_HOME), "hybrid");
 }

@@ -23,18 +23,15 @@ void projects_free(struct projects *projects);
 /* Finds the project that a request means: by `project`, by `here`, or by a .brig.yaml at or above
  * its directory. `settings` need hold only the request's flags and variables. Leaves NULL in
  * `project` when it means none. */
-bool project_find(const struct call *call, const struct settings *settings,
-                  struct project **project, struct error *error);
+bool project_find(struct projects *projects, const struct call *call,
+                  const struct settings *settings, struct project **project, struct error *error);
 
 /* The root of the project whose .brig.yaml governs `start`, as a new string; NULL if none does. */
 char *project_marked_root(const struct call *call, const char *start);
 
-/* The same for the request's directory, or else the nearest project around it that has had a
- * sandbox. */
-char *project_around(const struct call *call);
-
 /* The project at `root`, which is absolute and resolved. A directory that is gone has no file. */
-struct project *project_open(const struct call *call, const char *root, struct error *error);
+struct project *project_open(struct projects *projects, const char *state_dir, const char *root,
+                             struct error *error);
 
 /* Refuses a directory that may not be a project. */
 bool project_check_root(const struct call *call, const char *root, struct error *error);
@@ -51,3 +48,5 @@ struct json *project_settings(const struct project *project, const struct settin
 /* Whether the sandbox's home is the profile's default workspace, as opposed to one that is named
  * with the project's suffix. */
 bool project_shares_home(const struct settings *settings);
+/* Whether it has a home of its own, in which the package caches are shared. */
+bool project_shares_caches(const struct settings *settings);

@@ -3,7 +3,7 @@
 #include "common/digest.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/files/stored.h"
+#include "daemon/lib/stored.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -15,7 +15,6 @@ enum {
 };
 
 #define RECORD_DIR "projects"
-#define MEMORY_DIR "trees"
 
 char *project_suffix_of(const char *root)
 {
@@ -32,14 +31,9 @@ char *project_suffix_of(const char *root)
     return buffer_steal(&suffix);
 }
 
-static char *path_in(const char *state_dir, const char *kind, const char *root)
-{
-    return text_printf("%s/%s/%s.json", state_dir, kind, digest_of(root, strlen(root)).hex);
-}
-
 char *project_record_path(const char *state_dir, const char *root)
 {
-    return path_in(state_dir, RECORD_DIR, root);
+    return text_printf("%s/" RECORD_DIR "/%s.json", state_dir, digest_of(root, strlen(root)).hex);
 }
 
 struct json *project_record_read(const char *state_dir, const char *root, struct error *error)
@@ -87,34 +81,4 @@ struct json *project_record_list(const char *state_dir, struct error *error)
             json_push(records, STEAL(record));
     }
     return records;
-}
-
-bool tree_memory_recall(const char *state_dir, struct tree *tree, struct error *error)
-{
-    AUTO_FREE char *path = path_in(state_dir, MEMORY_DIR, tree->source);
-    AUTO_JSON struct json *memory = stored_read(path, error);
-    if (!memory && error_forgive(error, ERROR_NOT_FOUND))
-        return true;
-
-    /* With a damaged memory, every file must prove that it is tracked. */
-    tree->was_shared = true;
-    json_to_strings(json_get(memory, "tracked"), &tree->tracked);
-    json_to_strings(json_get(memory, "covered"), &tree->covered);
-    return memory || error_forgive(error, ERROR_INVALID);
-}
-
-bool tree_memory_keep(const char *state_dir, const struct json *found,
-                      enum file_durability durability, struct error *error)
-{
-    const char *source = json_get_string(found, "source");
-    const struct json *tracked = json_get(found, "tracked"), *covered = json_get(found, "covered");
-    if (!source || !tracked || !covered)
-        return error_set(error, ERROR_INVALID, "the record of the boot is damaged");
-
-    AUTO_FREE char *path = path_in(state_dir, MEMORY_DIR, source);
-    AUTO_JSON struct json *memory = json_new(JSON_OBJECT);
-    json_set(memory, "tracked", json_copy(tracked));
-    json_set(memory, "covered", json_copy(covered));
-    json_set_string(memory, "source", source);
-    return stored_write(path, memory, durability, error);
 }

@@ -1,9 +1,7 @@
 /* What brig remembers of projects, in the state directory. */
 #pragma once
 
-#include "common/file.h"
 #include "common/json.h"
-#include "daemon/files/layout.h"
 
 /* A new string, for a sandbox's name and a record's: the directory's base name and a hash. */
 char *project_suffix_of(const char *root);
@@ -22,9 +20,3 @@ bool project_record_remove(const char *state_dir, const char *root, struct error
 
 /* An array of every record that can be read. */
 struct json *project_record_list(const char *state_dir, struct error *error);
-
-/* What the last boot found in a directory, whichever sandbox's it was: see struct tree. `found` is
- * that tree's part of a boot record. */
-bool tree_memory_recall(const char *state_dir, struct tree *tree, struct error *error);
-bool tree_memory_keep(const char *state_dir, const struct json *found,
-                      enum file_durability durability, struct error *error);

@@ -110,13 +110,15 @@ static bool parse_choice(struct setting_value *value, const struct setting *sett
     return error_set(error, ERROR_INVALID, "\"%s\" is not one of %s", word, listed);
 }
 
-static bool is_off(const char *word)
+static bool parse_switch(struct setting_value *value, const char *word, struct error *error)
 {
-    static const char *const words[] = {"0", "false", "no", "off"};
-    for (size_t i = 0; i < ARRAY_COUNT(words); i++)
-        if (strcasecmp(word, words[i]) == 0)
-            return true;
-    return false;
+    bool is_on;
+
+    if (!text_to_switch(word, &is_on))
+        return error_set(error, ERROR_INVALID, "\"%s\" is neither on nor off; use " SWITCH_WORDS,
+                         word);
+    value->number = is_on;
+    return true;
 }
 
 bool setting_value_parse(struct setting_value *value, const struct setting *setting,
@@ -139,8 +141,7 @@ bool setting_value_parse(struct setting_value *value, const struct setting *sett
                          "\"%s\" is not a whole number from %" PRId64 " to %" PRId64, word,
                          setting->min, setting->max);
     case SETTING_SWITCH:
-        value->number = !is_off(word);
-        return true;
+        return parse_switch(value, word, error);
     case SETTING_CHOICE:
         return parse_choice(value, setting, word, error);
     case SETTING_PATH:

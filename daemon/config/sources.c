@@ -1,11 +1,8 @@
 #include "daemon/config/sources.h"
 
 #include "common/env.h"
-#include "common/path.h"
 #include "common/text.h"
-#include "daemon/config/project.h"
 #include "daemon/config/settings_files.h"
-#include "daemon/driver/driver.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -25,63 +22,44 @@ static bool apply_profile(const struct profile *profile, const char *profile_dir
            error_wrap(error, "the profile %s", profile->name);
 }
 
-static bool apply_project(const struct project *project, const char *home,
-                          struct settings *settings, struct error *error)
+bool sources_gather(const struct sources *sources, struct settings *settings, struct error *error)
+{
+    const struct request *request = sources->call->request;
+    const char *home = env_get(&request->env, "HOME");
+
+    settings_init(settings);
+    if (!settings_apply_variables(settings, &request->env, sources->profile_name, request->cwd,
+                                  error) ||
+        !settings_apply(settings, request->options, SOURCE_FLAG, request->cwd, home, error))
+        return false;
+    if (sources->ignores_choices)
+        settings_forget_choices(settings);
+
+    return (!sources->profile ||
+            apply_profile(sources->profile, sources->profile_dir, home, settings, error)) &&
+           settings_files_apply(sources->files, sources->profile_dir, home, settings, error);
+}
+
+bool sources_add_project(const struct call *call, const struct project *project,
+                         struct settings *settings, struct error *error)
 {
     if (!project || !project->file)
         return true;
+
+    const char *home = env_get(&call->request->env, "HOME");
     AUTO_JSON struct json *values = project_settings(project, settings, NULL, error);
     if (values && settings_apply(settings, values, SOURCE_PROJECT_FILE, project->root, home, error))
         return true;
     return error_wrap(error, "%s", project->file);
 }
 
-bool sources_gather(const struct call *call, const struct profile *profile,
-                    const char *profile_name, const char *profile_dir,
-                    enum source_selection selection, struct settings *settings,
-                    struct project **project, struct error *error)
-{
-    const struct request *request = call->request;
-    const char *home = env_get(&request->env, "HOME");
-    settings_init(settings);
-    if (!settings_apply_variables(settings, &request->env, profile_name, request->cwd, error) ||
-        !settings_apply(settings, request->options, SOURCE_FLAG, request->cwd, home, error))
-        return false;
-    if (selection == SOURCES_BUT_CHOICES)
-        settings_forget_choices(settings);
-    return (!profile || apply_profile(profile, profile_dir, home, settings, error)) &&
-           (!project || *project || project_find(call, settings, project, error)) &&
-           settings_files_apply(call->services->settings_files, profile_dir, home, settings,
-                                error) &&
-           (!project || apply_project(*project, home, settings, error));
-}
-
-/* A program that is named without a runtime says which runtime it is by its own name. */
-static const char *implied_runtime(const char *program, struct error *error)
-{
-    if (!program)
-        return drivers[0]->name;
-    for (const struct driver *const *driver = drivers; *driver; driver++)
-        if (strstr(path_base(program), (*driver)->name))
-            return (*driver)->name;
-    error_set(error, ERROR_INVALID, "cannot tell which runtime %s is; set BRIG_RUNTIME too",
-              program);
-    return NULL;
-}
-
-bool sources_complete(const struct call *call, const struct json *remembered,
-                      struct settings *settings, struct error *error)
+bool sources_add_remembered(const struct call *call, const struct json *choices,
+                            struct settings *settings, struct error *error)
 {
     const char *home = env_get(&call->request->env, "HOME");
-    if (!settings_apply(settings, remembered, SOURCE_REMEMBERED, NULL, home, error))
-        return error_wrap(error, "what the sandbox remembers");
-    if (settings_text(settings, SETTING_RUNTIME))
-        return true;
 
-    const char *runtime = implied_runtime(settings_text(settings, SETTING_RUNTIME_BIN), error);
-    AUTO_JSON struct json *values = json_new(JSON_OBJECT);
-    json_set_string(values, setting_table[SETTING_RUNTIME].key, runtime);
-    return runtime && settings_apply(settings, values, SOURCE_DEFAULT, NULL, home, error);
+    return settings_apply(settings, choices, SOURCE_REMEMBERED, NULL, home, error) ||
+           error_wrap(error, "what the sandbox remembers");
 }
 
 /* A new string: the prefix of the variables for the profile that this word names. */

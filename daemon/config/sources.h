@@ -1,29 +1,28 @@
 /* Gathers a request's settings from each place that can set one. */
 #pragma once
 
+#include "daemon/call/call.h"
+#include "daemon/config/profile.h"
+#include "daemon/config/project.h"
 #include "daemon/config/settings.h"
-#include "daemon/ops/op.h"
 
-struct profile;
-struct project;
-
-enum source_selection {
-    SOURCES_ALL,
-    SOURCES_BUT_CHOICES, /* no flag or variable sets what a sandbox remembers */
+struct sources {
+    const struct call *call;
+    struct settings_files *files;
+    const char *profile_dir;
+    const struct profile *profile; /* may be NULL */
+    const char *profile_name;      /* selects variables, even without a profile; may be NULL */
+    bool ignores_choices;          /* no flag or variable sets what a sandbox remembers */
 };
 
-/* What decides which sandbox a request means: the profile, variables, flags, the user's file and,
- * unless `project` is NULL, the project, which is found here if it is not known yet. `profile` may
- * be NULL; `profile_name` then still selects variables, and may be NULL too. `settings` must be
- * zeroed. */
-bool sources_gather(const struct call *call, const struct profile *profile,
-                    const char *profile_name, const char *profile_dir,
-                    enum source_selection selection, struct settings *settings,
-                    struct project **project, struct error *error);
+/* Fills zeroed settings from the profile, variables, flags and the user's file. */
+bool sources_gather(const struct sources *sources, struct settings *settings, struct error *error);
+
+/* These follow, in this order. Both accept NULL for what they add. */
+bool sources_add_project(const struct call *call, const struct project *project,
+                         struct settings *settings, struct error *error);
+bool sources_add_remembered(const struct call *call, const struct json *choices,
+                            struct settings *settings, struct error *error);
 
 /* Warns of variables that look like settings and are not, since one may be meant to tighten. */
 void sources_warn_unread(const struct call *call, const struct profile *profile);
-
-/* Adds what the sandbox remembers, which may be NULL, and settles the runtime. */
-bool sources_complete(const struct call *call, const struct json *remembered,
-                      struct settings *settings, struct error *error);

@@ -1,4 +1,4 @@
-target_sources(brig_daemon PRIVATE cache.c driver.c drivers_${BRIG_PLATFORM}.c)
+target_sources(brig_daemon PRIVATE cache.c driver.c)
 brig_add_folders(external engine hull)
 if(BRIG_PLATFORM STREQUAL linux)
     brig_add_folders(builtin)

@@ -1,6 +1,6 @@
 #include "daemon/files/boot_record.h"
 
-#include "daemon/files/stored.h"
+#include "daemon/lib/stored.h"
 
 void boot_record_add(struct json *trees, const struct scan *scan)
 {

@@ -2,7 +2,7 @@
 
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/files/stored.h"
+#include "daemon/lib/stored.h"
 
 #include <fcntl.h>
 

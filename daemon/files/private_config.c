@@ -7,7 +7,7 @@
 #include "daemon/files/entries.h"
 #include "daemon/files/git_config.h"
 #include "daemon/files/repository.h"
-#include "daemon/files/stored.h"
+#include "daemon/lib/stored.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

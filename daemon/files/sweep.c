@@ -4,7 +4,7 @@
 #include "common/text.h"
 #include "daemon/files/boot_record.h"
 #include "daemon/files/entries.h"
-#include "daemon/files/stored.h"
+#include "daemon/lib/stored.h"
 
 #include <unistd.h>
 

@@ -5,13 +5,12 @@
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/changes/view_layout.h"
 #include "daemon/files/entries.h"
 #include "daemon/files/rules.h"
 #include "daemon/home/seed.h"
 #include "daemon/home/skills.h"
-#include "daemon/sandbox/sandbox.h"
 
+#include "daemon/files/patterns.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -21,7 +20,7 @@
 #define FILE_SIZE_MAX (64 * MIB)
 
 struct push {
-    struct target target;
+    const struct home *home;
     bool dry_run;
     char *host_dir;
     const char *guest_dir; /* relative to the home */
@@ -43,13 +42,12 @@ static void push_clear(struct push *push)
     layout_clear(&push->layout);
     fd_close(&push->home_fd);
     free(push->host_dir);
-    target_close(&push->target);
 }
 
 static bool leave_out(const struct push *push, const char *path, const char *why)
 {
-    progress_say(push->target.call->progress, PROGRESS_WARNING, "left out %s/%s: %s",
-                 push->host_dir, path, why);
+    progress_say(push->home->call->progress, PROGRESS_WARNING, "left out %s/%s: %s", push->host_dir,
+                 path, why);
     return true;
 }
 
@@ -58,10 +56,10 @@ static void move_paths(const struct push *push, struct buffer *json_text)
 {
     if (strlen(buffer_text(json_text)) != json_text->length)
         return;
-    const char *home = env_get(&push->target.call->request->env, "HOME");
+    const char *home = env_get(&push->home->call->request->env, "HOME");
     AUTO_FREE char *unresolved = text_printf("\"%s/%s/", home, push->guest_dir);
     AUTO_FREE char *resolved = text_printf("\"%s/", push->host_dir);
-    AUTO_FREE char *guest = text_printf("\"%s/%s/", push->target.plan.guest_home, push->guest_dir);
+    AUTO_FREE char *guest = text_printf("\"%s/%s/", push->home->plan->guest_home, push->guest_dir);
     AUTO_FREE char *half = text_replace(buffer_text(json_text), unresolved, guest);
     AUTO_FREE char *moved = text_replace(half, resolved, guest);
     buffer_truncate(json_text, 0);
@@ -104,7 +102,7 @@ static bool push_file(struct push *push, int dir_fd, const char *name, const cha
     bool exists =
         push->home_fd >= 0 && confined_read(push->home_fd, destination, FILE_SIZE_MAX, &old, error);
     if (error->code && !error_forgive(error, ERROR_NOT_FOUND))
-        return error_wrap(error, "%s", push->target.workspace);
+        return error_wrap(error, "%s", push->home->plan->workspace);
 
     const struct strlist *keys = &push->entry->keys;
     AUTO_BUFFER struct buffer text = {0};
@@ -120,13 +118,13 @@ static bool push_file(struct push *push, int dir_fd, const char *name, const cha
     }
     if (!push->dry_run &&
         !confined_replace(push->home_fd, destination, &text, (mode & 0755) | 0600, error))
-        return error_wrap(error, "%s", push->target.workspace);
+        return error_wrap(error, "%s", push->home->plan->workspace);
 
     push->copied++;
     struct json *line = json_new(JSON_OBJECT);
     json_set_string(line, "path", destination);
     json_set_string(line, "outcome", exists ? "replace" : "add");
-    return call_send(push->target.call, line) ||
+    return call_send(push->home->call, line) ||
            error_set(error, ERROR_FAILED, "the client has gone");
 }
 
@@ -212,8 +210,8 @@ static bool push_matches(struct push *push, const char *path, const char *patter
 /* What counts as a credential is what a project hides. */
 static bool open_source(struct push *push, struct error *error)
 {
-    const struct request *request = push->target.call->request;
-    const char *written = push->target.profile->host_config_dir;
+    const struct request *request = push->home->call->request;
+    const char *written = push->home->profile->host_config_dir;
     push->guest_dir = text_after(written, "~/");
     push->host_dir = path_resolve(written, NULL, env_get(&request->env, "HOME"), error);
     if (!push->host_dir)
@@ -222,12 +220,12 @@ static bool open_source(struct push *push, struct error *error)
     if (root_fd < 0)
         return error_errno(error, "there is nothing to push: cannot open %s", push->host_dir);
 
-    push->layout.patterns = view_patterns(error);
+    push->layout.patterns = patterns_load(error);
     push->layout.git = path_find_program("git", "git", &(struct strlist){0}, error);
     if (!push->layout.patterns || !push->layout.git)
         return false;
-    push->layout.scratch_dir =
-        text_printf("%s/push-%s", push->target.instance.state_dir, push->target.name);
+    push->layout.scratch_dir = text_printf("%s/push-%s", push->home->call->locations->state_dir,
+                                           push->home->plan->sandbox);
     push->matcher = matcher_new(push->layout.git, push->layout.scratch_dir);
     struct tree tree = {.kind = TREE_FILES, .source = push->host_dir};
     push->rules = rules_new(&push->layout, &tree, root_fd, push->matcher, error);
@@ -237,23 +235,23 @@ static bool open_source(struct push *push, struct error *error)
 /* The seeds go first, since a file that is pushed would keep its seed from being written. */
 static bool open_destination(struct push *push, struct error *error)
 {
-    const char *workspace = push->target.workspace;
-    if (!push->dry_run &&
-        (!file_make_dirs(workspace, 0700, error) || !seed_workspace(&push->target, error)))
+    const char *workspace = push->home->plan->workspace;
+    if (!push->dry_run && (!file_make_dirs(workspace, 0700, error) ||
+                           !seed_workspace(push->home->profile, workspace, error)))
         return false;
     push->home_fd = open(workspace, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     return push->home_fd >= 0 || (push->dry_run && errno == ENOENT) ||
            error_errno(error, "cannot open %s", workspace);
 }
 
-bool push_config(struct call *call, struct error *error)
+bool push_config(const struct home *home, struct error *error)
 {
+    const struct call *call = home->call;
     const struct json *body = call->request->body;
-    CLEANUP(push_clear) struct push push = {.home_fd = -1};
+    CLEANUP(push_clear) struct push push = {.home = home, .home_fd = -1};
     push.dry_run = json_get_bool(body, "dryRun");
-    if (!target_open(&push.target, call, error))
-        return false;
-    const struct profile *profile = push.target.profile;
+
+    const struct profile *profile = home->profile;
     if (!profile->config_path_count)
         return error_set(error, ERROR_UNSUPPORTED, "the profile %s has no \"configPaths\" to push",
                          profile->name);
@@ -266,7 +264,7 @@ bool push_config(struct call *call, struct error *error)
             !push_matches(&push, "", push.entry->path, error))
             return false;
     }
-    json_set_string(call->reply, "workspace", push.target.workspace);
+    json_set_string(call->reply, "workspace", home->plan->workspace);
     json_set_int(call->reply, "copied", push.copied);
     json_set_int(call->reply, "unchanged", push.unchanged);
     return true;

@@ -3,7 +3,6 @@
 #include "common/env.h"
 #include "common/text.h"
 #include "daemon/home/git_env_host.h"
-#include "daemon/sandbox/sandbox.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -33,28 +32,27 @@ static const struct identity_part {
 };
 
 /* A profile's own binding for the variable wins, and so does its denial. */
-static void offer(const struct target *target, struct strlist *env, const char *name,
-                  const char *value)
+static void offer(const struct home *home, struct strlist *env, const char *name, const char *value)
 {
-    if (value && !env_get(env, name) && !strlist_has(&target->profile->deny, name))
+    if (value && !env_get(env, name) && !strlist_has(&home->profile->deny, name))
         env_set(env, name, value);
 }
 
-static void add_identity(const struct target *target, const struct git_facts *facts,
-                         struct strlist *env)
+static void add_identity(const struct home *home, const struct settings *settings,
+                         const struct git_facts *facts, struct strlist *env)
 {
-    const struct strlist *caller = &target->call->request->env;
+    const struct strlist *caller = &home->call->request->env;
     for (size_t i = 0; i < ARRAY_COUNT(identity); i++) {
         const struct identity_part *part = &identity[i];
         const char *sources[] = {
-            settings_text(&target->settings, part->setting),
+            settings_text(settings, part->setting),
             env_get(caller, part->variable),
             facts->values[part->specific],
             facts->values[part->general],
             part->last_resort ? env_get(caller, part->last_resort) : NULL,
         };
         for (size_t j = 0; j < ARRAY_COUNT(sources); j++)
-            offer(target, env, part->variable, sources[j]);
+            offer(home, env, part->variable, sources[j]);
     }
 }
 
@@ -74,16 +72,26 @@ static void configure(struct strlist *env, const char *key, const char *value)
     env_set(env, "GIT_CONFIG_COUNT", new_count);
 }
 
-static bool add_host(const char *host, const char *user, struct strlist *env, struct error *error)
+bool git_env_check(const struct settings *settings, struct error *error)
 {
-    int64_t port;
-    int length = (int)strspn(host, HOST_CHARACTERS);
-    if (length == 0 ||
-        (host[length] && (host[length] != ':' || !text_to_int(host + length + 1, 1, 65535, &port))))
-        return error_set(error, ERROR_INVALID,
-                         "BRIG_GIT_HOSTS: \"%s\" is not a host; write it as github.com or "
-                         "git.example.com:8443",
-                         host);
+    const struct strlist *hosts = settings_list(settings, SETTING_GIT_HOSTS);
+
+    for (size_t i = 0; settings_on(settings, SETTING_GIT_CONFIG) && i < hosts->count; i++) {
+        const char *host = hosts->items[i], *rest = host + strspn(host, HOST_CHARACTERS);
+        int64_t port;
+
+        if (rest == host || (*rest && (*rest != ':' || !text_to_int(rest + 1, 1, 65535, &port))))
+            return error_set(error, ERROR_INVALID,
+                             "BRIG_GIT_HOSTS: \"%s\" is not a host; write it as github.com or "
+                             "git.example.com:8443",
+                             host);
+    }
+    return true;
+}
+
+static void add_host(const char *host, const char *user, struct strlist *env)
+{
+    int length = (int)strcspn(host, ":");
 
     /* The empty helper drops the guest's own, such as `store`, which would save the token. */
     AUTO_FREE char *helper = text_printf("credential.https://%s.helper", host);
@@ -99,46 +107,43 @@ static bool add_host(const char *host, const char *user, struct strlist *env, st
     configure(env, rewrite, scp_form);
     configure(env, rewrite, url_form);
     configure(env, rewrite, port_form);
-    return true;
 }
 
-static bool add_https(const struct target *target, const struct git_facts *facts,
-                      struct strlist *env, struct error *error)
+static void add_https(struct git_cache *cache, const struct call *call,
+                      const struct settings *settings, const struct git_facts *facts,
+                      struct strlist *env)
 {
-    const struct call *call = target->call;
-    const struct strlist *hosts = settings_list(&target->settings, SETTING_GIT_HOSTS);
-    const char *chosen = settings_text(&target->settings, SETTING_GIT_USER);
+    const struct strlist *hosts = settings_list(settings, SETTING_GIT_HOSTS);
+    const char *chosen = settings_text(settings, SETTING_GIT_USER);
     if (!chosen)
         chosen = facts->values[GIT_GITHUB_USER];
 
     for (size_t i = 0; i < hosts->count; i++) {
         const char *host = hosts->items[i];
         AUTO_FREE char *user =
-            chosen ? text_copy(chosen)
-                   : git_cache_gh_user(call->services->git_cache, &call->request->env, host);
-        if (!add_host(host, user ? user : "x-access-token", env, error))
-            return false;
+            chosen ? text_copy(chosen) : git_cache_gh_user(cache, &call->request->env, host);
+        add_host(host, user ? user : "x-access-token", env);
     }
-    return true;
 }
 
-bool git_env_add(const struct target *target, struct strlist *env, struct error *error)
+void git_env_add(struct git_cache *cache, const struct home *home, const struct settings *settings,
+                 struct strlist *env)
 {
-    const struct call *call = target->call;
+    const struct call *call = home->call;
     const char *prompt = env_get(&call->request->env, "GIT_TERMINAL_PROMPT");
-    offer(target, env, "GIT_TERMINAL_PROMPT", prompt ? prompt : "0");
+    offer(home, env, "GIT_TERMINAL_PROMPT", prompt ? prompt : "0");
 
-    bool wants_identity = settings_on(&target->settings, SETTING_GIT_IDENTITY);
-    bool wants_https = settings_on(&target->settings, SETTING_GIT_CONFIG);
+    bool wants_identity = settings_on(settings, SETTING_GIT_IDENTITY);
+    bool wants_https = settings_on(settings, SETTING_GIT_CONFIG);
     if (!wants_identity && !wants_https)
-        return true;
+        return;
 
-    struct git_question question = {call->request->cwd, &call->request->env, &target->plan,
-                                    call->progress};
+    struct git_question question = {call->request->cwd, &call->request->env, call->progress};
     CLEANUP(git_facts_clear) struct git_facts facts = {0};
-    git_cache_ask(call->services->git_cache, &question, &facts);
+    git_cache_ask(cache, &question, &facts);
 
     if (wants_identity)
-        add_identity(target, &facts, env);
-    return !wants_https || add_https(target, &facts, env, error);
+        add_identity(home, settings, &facts, env);
+    if (wants_https)
+        add_https(cache, call, settings, &facts, env);
 }

@@ -2,15 +2,17 @@
  * of SSH. All of it travels as variables, and none of it is secret. */
 #pragma once
 
-#include "common/error.h"
-#include "common/strlist.h"
-
-struct target;
+#include "daemon/config/settings.h"
+#include "daemon/home/home.h"
 
 /* The host git's answers, each kept until one of its files changes. Safe to use from any thread. */
 struct git_cache *git_cache_new(void);
 void git_cache_free(struct git_cache *cache);
 
+/* Fails for a bad setting. */
+bool git_env_check(const struct settings *settings, struct error *error);
+
 /* Adds git's variables to a command's environment; call it after the profile's bindings are in.
- * Fails only for a bad setting. A host without git has no identity to pass on. */
-bool git_env_add(const struct target *target, struct strlist *env, struct error *error);
+ * A host without git has no identity to pass on. */
+void git_env_add(struct git_cache *cache, const struct home *home, const struct settings *settings,
+                 struct strlist *env);

@@ -9,7 +9,6 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/files/host_git.h"
 #include "daemon/files/safe_git.h"
 #include "daemon/home/git_env.h"
 #include "daemon/lib/yaml.h"
@@ -224,7 +223,7 @@ static bool make_answer(const struct git_question *question, struct listing *lis
     watch_usual_files(listing->answer, listing->env, listing->top);
 
     AUTO_ERROR struct error error = {0};
-    AUTO_FREE char *git = host_git_find(question->plan, question->env, &error);
+    AUTO_FREE char *git = path_find_program("git", "git", question->env, &error);
     if (!git || list_config(git, listing, &error))
         return true;
     progress_say(question->progress, PROGRESS_WARNING,

@@ -4,7 +4,6 @@
 #include "common/progress.h"
 
 struct git_cache;
-struct plan;
 
 enum git_fact {
     GIT_USER_NAME,
@@ -27,7 +26,7 @@ void git_facts_clear(struct git_facts *facts);
 struct git_question {
     const char *cwd; /* may be NULL */
     const struct strlist *env;
-    const struct plan *plan; /* no git is run from what its guest can write */
+
     const struct progress *progress;
 };
 

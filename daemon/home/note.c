@@ -3,7 +3,6 @@
 #include "common/confined.h"
 #include "common/fd.h"
 #include "common/text.h"
-#include "daemon/sandbox/sandbox.h"
 
 #include <fcntl.h>
 
@@ -44,21 +43,21 @@ static void compose(const struct plan *plan, struct buffer *note)
                           "- Do not work around these limits. Tell the user what you need.\n");
 }
 
-bool note_write(const struct target *target, struct error *error)
+bool note_write(const struct plan *plan, const char *path, struct error *error)
 {
-    const char *path = target->profile->note_file;
+
     if (!path)
         return true;
-    AUTO_CLOSE int home_fd = open(target->workspace, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int home_fd = open(plan->workspace, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (home_fd < 0)
-        return error_errno(error, "cannot open %s", target->workspace);
+        return error_errno(error, "cannot open %s", plan->workspace);
 
     AUTO_BUFFER struct buffer note = {0};
-    compose(&target->plan, &note);
+    compose(plan, &note);
     AUTO_BUFFER struct buffer old = {0};
     AUTO_ERROR struct error unreadable = {0};
     if (confined_read(home_fd, path, NOTE_SIZE_MAX, &old, &unreadable) && buffer_equal(&old, &note))
         return true;
     return confined_replace(home_fd, path, &note, 0644, error) ||
-           error_wrap(error, "cannot write the agent's note in %s", target->workspace);
+           error_wrap(error, "cannot write the agent's note in %s", plan->workspace);
 }

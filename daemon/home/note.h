@@ -1,9 +1,8 @@
 /* The few lines that tell an agent that it is in a sandbox, and what it may do there. */
 #pragma once
 
-#include "common/error.h"
+#include "daemon/plan/plan.h"
 
-struct target;
-
-/* Before a boot, once the workspace exists: brings the profile's noteFile up to date. */
-bool note_write(const struct target *target, struct error *error);
+/* Before a boot, once the workspace exists: brings the note up to date. `path` is the
+ * profile's noteFile, and may be NULL. */
+bool note_write(const struct plan *plan, const char *path, struct error *error);

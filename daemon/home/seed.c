@@ -7,8 +7,8 @@
 #include "daemon/home/seed_edit.h"
 #include "daemon/home/seed_memo.h"
 #include "daemon/home/skills.h"
-#include "daemon/sandbox/sandbox.h"
 
+#include "daemon/plan/mounts.h"
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -86,16 +86,16 @@ static bool write_seed(int home_fd, const struct onboarding *onboarding, struct 
     return confined_replace(home_fd, onboarding->file, &text, SEED_MODE, error);
 }
 
-bool seed_workspace(const struct target *target, struct error *error)
+bool seed_workspace(const struct profile *profile, const char *workspace, struct error *error)
 {
-    const struct profile *profile = target->profile;
-    AUTO_CLOSE int home_fd = open_root(target->plan.workspace, error);
+
+    AUTO_CLOSE int home_fd = open_root(workspace, error);
     if (home_fd < 0)
         return false;
 
     for (size_t i = 0; i < profile->onboarding_count; i++) {
         if (profile->onboarding[i].seed && !write_seed(home_fd, &profile->onboarding[i], error))
-            return error_wrap(error, "cannot prepare the workspace %s", target->plan.workspace);
+            return error_wrap(error, "cannot prepare the workspace %s", workspace);
     }
     return true;
 }
@@ -118,27 +118,19 @@ static size_t find_repository(int root_fd, const char *below)
 
 /* Where the agent will look for trust: the guest's path of the repository that the command starts
  * in, or else of the starting directory itself. */
-static char *find_trusted_dir(const struct target *target)
+static char *find_trusted_dir(const struct plan *plan, const char *start)
 {
-    const char *start = target->attach_dir;
-    const struct view_plan *view = &target->plan.view;
-    const char *root = view->project;
-    const char *below = root ? path_within(start, root) : NULL;
-    for (size_t i = 0; !below && i < view->mount_count; i++) {
-        root = view->mounts[i].path;
-        below = path_within(start, root);
-    }
-    if (!below) {
-        root = target->plan.workspace;
-        below = path_within(start, target->plan.guest_home);
-    }
+    const struct plan_mount *mount =
+        plan_shows_in_place(plan, start) ? plan_find_mount(plan, start) : NULL;
+    const char *below = path_within(start, mount ? mount->target : plan->guest_home);
     if (!below || !*below)
         return text_copy(start);
 
     AUTO_ERROR struct error absent = {0};
-    AUTO_CLOSE int root_fd = open_root(root, &absent);
+    AUTO_CLOSE int root_fd = open_root(mount ? mount->source : plan->workspace, &absent);
     size_t kept = root_fd < 0 ? strlen(below) : find_repository(root_fd, below);
     size_t root_length = strlen(start) - strlen(below) - 1;
+
     return text_slice(start, root_length + (kept ? 1 + kept : 0));
 }
 
@@ -190,69 +182,68 @@ static bool edit_once(const struct profile *profile, int home_fd,
     return confined_replace(home_fd, file, &edited, mode, error);
 }
 
-static bool edit(const struct target *target, int home_fd, const struct onboarding *onboarding,
-                 const char *dir, struct error *error)
+static bool edit(struct seeder *seeder, const struct profile *profile, int home_fd,
+                 const struct onboarding *onboarding, const char *dir, struct error *error)
 {
-    struct seeder *seeder = target->call->services->seeder;
+
     pthread_mutex_lock(&seeder->editing);
-    bool ok = edit_once(target->profile, home_fd, onboarding, dir, error);
+    bool ok = edit_once(profile, home_fd, onboarding, dir, error);
     for (int i = 1; !ok && i < TRUST_ATTEMPTS && error_forgive(error, ERROR_EXISTS); i++)
-        ok = edit_once(target->profile, home_fd, onboarding, dir, error);
+        ok = edit_once(profile, home_fd, onboarding, dir, error);
     pthread_mutex_unlock(&seeder->editing);
     return ok;
 }
 
-static bool trust(const struct target *target, int home_fd, const struct onboarding *onboarding,
-                  const char *dir, struct error *error)
+static bool trust(struct seeder *seeder, const struct home *home, int home_fd,
+                  const struct onboarding *onboarding, const char *dir, struct error *error)
 {
-    struct seeder *seeder = target->call->services->seeder;
+
     struct stat status;
     if (!stat_file(home_fd, onboarding->file, &status, error))
         return false;
 
     /* The stamp is from before the edit, so that no change of the guest's can go unnoticed. */
     struct file_stamp stamp = file_stamp_from(&status);
-    AUTO_FREE char *key = text_printf("%s\n%s\n%s", target->plan.sandbox, onboarding->file, dir);
+    AUTO_FREE char *key = text_printf("%s\n%s\n%s", home->plan->sandbox, onboarding->file, dir);
     if (seed_memo_has(seeder->memo, key, &stamp))
         return true;
-    if (!edit(target, home_fd, onboarding, dir, error))
+    if (!edit(seeder, home->profile, home_fd, onboarding, dir, error))
         return false;
     if (status.st_size > 0)
         seed_memo_put(seeder->memo, key, &stamp);
     return true;
 }
 
-static bool trust_everywhere(const struct target *target, int home_fd, struct error *error)
+bool seed_trust(struct seeder *seeder, const struct home *home, const char *start_dir,
+                struct error *error)
 {
-    AUTO_FREE char *dir = NULL;
-    for (size_t i = 0; i < target->profile->onboarding_count; i++) {
-        const struct onboarding *onboarding = &target->profile->onboarding[i];
-        if (!onboarding->trust_text && onboarding->trust_key.count == 0)
-            continue;
-        if (!dir)
-            dir = find_trusted_dir(target);
-        if (trust(target, home_fd, onboarding, dir, error))
-            continue;
-        if (error->code == ERROR_REFUSED)
-            return error_wrap(error, "cannot prepare the workspace %s", target->plan.workspace);
-
-        progress_say(target->call->progress, PROGRESS_WARNING,
-                     "%s/%s is left alone, so the agent may ask whether to trust %s: %s",
-                     target->plan.workspace, onboarding->file, dir, error->message);
-        error_clear(error);
-    }
-    return true;
-}
-
-bool seed_trust(const struct target *target, struct error *error)
-{
-    bool trusts = target->profile->onboarding_count > 0 && target->attach_dir &&
-                  settings_on(&target->settings, SETTING_TRUST_WORKSPACE);
-    bool copies = settings_on(&target->settings, SETTING_SKILLS);
-    if (!trusts && !copies)
+    const struct profile *profile = home->profile;
+    const char *workspace = home->plan->workspace;
+    if (profile->onboarding_count == 0)
         return true;
 
-    AUTO_CLOSE int home_fd = open_root(target->plan.workspace, error);
-    return home_fd >= 0 && (!trusts || trust_everywhere(target, home_fd, error)) &&
-           (!copies || skills_copy(target, home_fd, target->call->services->seeder->memo, error));
+    AUTO_CLOSE int home_fd = open_root(workspace, error);
+    AUTO_FREE char *dir = find_trusted_dir(home->plan, start_dir);
+
+    for (size_t i = 0; home_fd >= 0 && i < profile->onboarding_count; i++) {
+        const struct onboarding *onboarding = &profile->onboarding[i];
+
+        if ((!onboarding->trust_text && onboarding->trust_key.count == 0) ||
+            trust(seeder, home, home_fd, onboarding, dir, error))
+            continue;
+        if (error->code == ERROR_REFUSED)
+            return error_wrap(error, "cannot prepare the workspace %s", workspace);
+        progress_say(home->call->progress, PROGRESS_WARNING,
+                     "%s/%s is left alone, so the agent may ask whether to trust %s: %s", workspace,
+                     onboarding->file, dir, error->message);
+        error_clear(error);
+    }
+    return home_fd >= 0;
+}
+
+bool seed_skills(struct seeder *seeder, const struct home *home, struct error *error)
+{
+    AUTO_CLOSE int home_fd = open_root(home->plan->workspace, error);
+
+    return home_fd >= 0 && skills_copy(home, home_fd, seeder->memo, error);
 }

@@ -7,7 +7,6 @@
 #include "common/text.h"
 #include "daemon/files/entries.h"
 #include "daemon/home/seed_memo.h"
-#include "daemon/sandbox/sandbox.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -178,7 +177,7 @@ static bool copy_entry(const char *source, const char *partial, struct place to,
 }
 
 /* Copies `dir`/`to.name` unless the guest has its own. False when that was warned of. */
-static bool offer_entry(const struct target *target, const char *dir, struct place to)
+static bool offer_entry(const struct home *home, const char *dir, struct place to)
 {
     AUTO_ERROR struct error error = {0};
     struct stat status;
@@ -187,18 +186,18 @@ static bool offer_entry(const struct target *target, const char *dir, struct pla
     error_clear(&error);
 
     /* Sandboxes that share a home may copy at the same time. */
-    AUTO_FREE char *partial = text_printf(".%s.partial", target->name);
+    AUTO_FREE char *partial = text_printf(".%s.partial", home->plan->sandbox);
     AUTO_FREE char *source = skills_locate(dir, to.name, &error);
     if (source && copy_entry(source, partial, to, &error))
         return true;
-    progress_say(target->call->progress, PROGRESS_WARNING, "--skills left out %s/%s: %s", dir,
+    progress_say(home->call->progress, PROGRESS_WARNING, "--skills left out %s/%s: %s", dir,
                  to.name, error.message);
     return false;
 }
 
 /* One of the profile's project paths. */
 struct transfer {
-    const struct target *target;
+    const struct home *home;
     int home_fd;
     struct seed_memo *memo;
     const char *source;      /* on the host, absolute */
@@ -212,7 +211,7 @@ static bool transfer_file(const struct transfer *transfer, const char *path, str
     AUTO_FREE char *parent = relative_parent(transfer->destination);
     AUTO_CLOSE int to_fd = confined_open_dir(transfer->home_fd, parent, true, error);
     if (to_fd >= 0)
-        offer_entry(transfer->target, dir, (struct place){to_fd, name});
+        offer_entry(transfer->home, dir, (struct place){to_fd, name});
     return to_fd >= 0;
 }
 
@@ -227,8 +226,10 @@ static bool transfer_dir(const struct transfer *transfer, struct error *error)
 
     /* Neither side can gain or lose an entry without its directory's stamp changing. */
     struct file_stamp from = file_stamp_of(transfer->source), to = file_stamp_from(&status);
-    AUTO_FREE char *from_key = text_printf("%s\n<%s", transfer->target->name, transfer->source);
-    AUTO_FREE char *to_key = text_printf("%s\n>%s", transfer->target->name, transfer->source);
+    AUTO_FREE char *from_key =
+        text_printf("%s\n<%s", transfer->home->plan->sandbox, transfer->source);
+    AUTO_FREE char *to_key =
+        text_printf("%s\n>%s", transfer->home->plan->sandbox, transfer->source);
     if (seed_memo_has(transfer->memo, from_key, &from) &&
         seed_memo_has(transfer->memo, to_key, &to))
         return true;
@@ -239,7 +240,7 @@ static bool transfer_dir(const struct transfer *transfer, struct error *error)
     bool complete = true;
     for (size_t i = 0; i < names.count; i++) {
         complete &=
-            offer_entry(transfer->target, transfer->source, (struct place){to_fd, names.items[i]});
+            offer_entry(transfer->home, transfer->source, (struct place){to_fd, names.items[i]});
     }
     if (complete) {
         seed_memo_put(transfer->memo, from_key, &from);
@@ -262,16 +263,15 @@ static bool transfer_path(struct transfer *transfer, const char *config_dir, con
     return is_dir ? transfer_dir(transfer, error) : transfer_file(transfer, path, error);
 }
 
-bool skills_copy(const struct target *target, int home_fd, struct seed_memo *memo,
-                 struct error *error)
+bool skills_copy(const struct home *home, int home_fd, struct seed_memo *memo, struct error *error)
 {
-    const struct profile *profile = target->profile;
+    const struct profile *profile = home->profile;
     const char *written = profile->host_config_dir;
     if (!written || profile->project_paths.count == 0)
         return true;
 
-    const char *home = env_get(&target->call->request->env, "HOME");
-    AUTO_FREE char *config_dir = path_resolve(written, home, home, error);
+    const char *user_home = env_get(&home->call->request->env, "HOME");
+    AUTO_FREE char *config_dir = path_resolve(written, user_home, user_home, error);
     if (!config_dir)
         return false;
     const char *below_home = text_after(written, "~/");
@@ -280,10 +280,10 @@ bool skills_copy(const struct target *target, int home_fd, struct seed_memo *mem
     for (size_t i = 0; i < profile->project_paths.count; i++) {
         const char *name = profile->project_paths.items[i];
         AUTO_FREE char *destination = text_printf("%s/%s", guest_dir, name);
-        struct transfer transfer = {target, home_fd, memo, .destination = destination + 1};
+        struct transfer transfer = {home, home_fd, memo, .destination = destination + 1};
         if (!transfer_path(&transfer, config_dir, name, error))
             return error_wrap(error, "--skills cannot copy %s/%s into %s", config_dir, name,
-                              target->plan.workspace);
+                              home->plan->workspace);
     }
     return true;
 }

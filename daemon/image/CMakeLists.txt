@@ -1,5 +1,5 @@
 target_sources(brig_daemon PRIVATE
-    collect.c ensure.c export.c host_setup.c image.c job.c layers.c obtain.c owners.c scratch.c
+    collect.c export.c host_setup.c image.c job.c layers.c lease.c obtain.c owners.c scratch.c
     skopeo.c store.c verify.c)
 
 if(BRIG_PLATFORM STREQUAL linux)

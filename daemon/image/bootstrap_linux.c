@@ -62,7 +62,7 @@ static bool install(const struct image_job *job, const struct recipe *recipe,
 {
     AUTO_HOST_SETUP struct host_setup setup = {0};
     AUTO_STRLIST struct strlist env = {0};
-    host_setup_load(&setup, job->call->services->locations.state_dir, job->env);
+    host_setup_load(&setup, job->call->locations->state_dir, job->env);
     make_env(&env, job, &setup, recipe->suite);
 
     AUTO_STRLIST struct strlist argv = {0};

@@ -4,7 +4,6 @@
 #include "common/env.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/driver/builtin/builtin.h"
 #include "daemon/image/installer.h"
 #include "daemon/image/layers.h"
 #include "specs/specs.h"
@@ -15,9 +14,7 @@
 #define SANDBOX_DIR "sandbox"
 
 enum {
-    MEMORY_MB = 4096,
-    PIDS_MAX = 4096,
-    READY_TIMEOUT_MS = 2 * 60 * 1000,
+
     MIRRORS_TIMEOUT_MS = 2 * 60 * 1000,
     ADOPT_TIMEOUT_MS = 10 * 60 * 1000,
 };
@@ -25,9 +22,8 @@ enum {
 struct builder {
     char *name;
     char *dir;
-    struct instance instance;
-    struct settings settings;
-    struct plan plan;
+    const struct image_builder *driver;
+    struct build_sandbox sandbox;
     struct strlist env; /* of its commands */
 };
 
@@ -36,25 +32,17 @@ static void builder_init(struct builder *builder, const struct image_job *job,
 {
     builder->name = text_printf("brig-build-%s", path_base(scratch->dir));
     builder->dir = path_join(scratch->dir, SANDBOX_DIR);
-    builder->instance = (struct instance){
-        .name = builder->name,
-        .dir = builder->dir,
-        .runtime = builtin_driver.name,
-        .state_dir = job->call->services->locations.state_dir,
-        .env = job->env,
-        .cache = job->call->services->driver_cache,
-    };
+    builder->driver = job->store->builder;
+    builder->sandbox =
+        (struct build_sandbox){builder->name, builder->dir, job->call, job->store->builder_context};
 }
 
 static void builder_end(struct builder *builder)
 {
-    AUTO_ERROR struct error left_to_the_sweep = {0};
-    if (access(builder->dir, F_OK) == 0 &&
-        builtin_driver.stop(&builder->instance, NULL, &left_to_the_sweep))
-        builtin_driver.remove(&builder->instance, &left_to_the_sweep);
+    if (access(builder->dir, F_OK) == 0)
+        builder->driver->discard(&builder->sandbox);
     strlist_clear(&builder->env);
-    plan_clear(&builder->plan);
-    settings_clear(&builder->settings);
+
     free(builder->name);
     free(builder->dir);
 }
@@ -63,30 +51,6 @@ void build_abandon(const struct image_job *job, const struct scratch *scratch)
 {
     CLEANUP(builder_end) struct builder builder = {0};
     builder_init(&builder, job, scratch);
-}
-
-static bool builder_start(struct builder *builder, const struct image_job *job,
-                          const struct image *base, struct error *error)
-{
-    builder->plan = (struct plan){
-        .sandbox = builder->name,
-        .profile = "build",
-        .runtime = {.name = builtin_driver.name, .ready_timeout_ms = READY_TIMEOUT_MS},
-        .memory_mb = MEMORY_MB,
-        .cpus = sysconf(_SC_NPROCESSORS_ONLN),
-        .pids_max = PIDS_MAX,
-        .guest_home = "/root",
-        .run_as_root = true,
-    };
-    net_plan_for_build(&builder->plan.network);
-
-    AUTO_JSON struct json *choices = json_new(JSON_OBJECT);
-    json_set_string(choices, "isolation", "container");
-    if (!settings_apply(&builder->settings, choices, SOURCE_FLAG, NULL, NULL, error) ||
-        !builtin_driver.fit(&builder->instance, &builder->settings, &builder->plan, error))
-        return false;
-    builder->instance.program = builder->plan.runtime.program;
-    return builtin_driver.start(&builder->instance, &builder->plan, base, job->progress, error);
 }
 
 /* Runs a script by way of recipes/build.sh, which first installs `packages` if they are given. */
@@ -103,8 +67,7 @@ static bool builder_run(const struct builder *builder, const char *script,
                               .stored = &(struct strlist){0},
                               .cwd = "/",
                               .as_root = true};
-    return driver_run(&builtin_driver, &builder->instance, &builder->plan, &command, how, result,
-                      error) &&
+    return builder->driver->run(&builder->sandbox, &command, how, result, error) &&
            installer_check(result, error);
 }
 
@@ -113,7 +76,7 @@ static bool run_recipe(struct builder *builder, const struct image_job *job,
 {
     const struct recipe *recipe = build->recipe;
     AUTO_HOST_SETUP struct host_setup setup = {0};
-    host_setup_load(&setup, builder->instance.state_dir, job->env);
+    host_setup_load(&setup, job->call->locations->state_dir, job->env);
     installer_env(&builder->env, job, &setup, build->base_has_packages ? NULL : recipe->suite);
     env_merge(&builder->env, &recipe->env);
 
@@ -147,12 +110,12 @@ static bool keep_layer(const struct builder *builder, const struct image_job *jo
                        const struct scratch *scratch, const char *id, struct error *error)
 {
     AUTO_FREE char *dir = scratch_make_dir(scratch, "layer", error);
+    AUTO_FREE char *written = dir ? builder->driver->finish(&builder->sandbox, error) : NULL;
     AUTO_STRLIST struct strlist argv = {0};
-    if (!dir || !builtin_driver.stop(&builder->instance, NULL, error) ||
-        !layers_command(&argv, "adopt", error))
+
+    if (!written || !layers_command(&argv, "adopt", error))
         return false;
-    strlist_add(&argv, dir);
-    strlist_take(&argv, builtin_layer_path(&builder->instance));
+    STRLIST_ADD(&argv, dir, written);
     struct child_spec spec = {.argv = &argv, .timeout_ms = ADOPT_TIMEOUT_MS};
     return child_check(&spec, NULL, error) && layers_add(job->store, scratch, dir, id, error);
 }
@@ -196,7 +159,7 @@ bool build_image(const struct image_job *job, const struct build *build, const c
     const char *mirrors_script = build->recipe->mirrors;
     builder_init(&builder, job, &scratch);
     strlist_extend(&mirrors, &build->base->mirrors);
-    if (!builder_start(&builder, job, build->base, error) ||
+    if (!builder.driver->start(&builder.sandbox, build->base, error) ||
         !run_recipe(&builder, job, build, error) ||
         (mirrors_script && !ask_mirrors(&builder, mirrors_script, &mirrors, error)))
         return error_wrap(error, "cannot build the %s image", build->name);

@@ -5,6 +5,7 @@
 #include "daemon/image/layers.h"
 #include "daemon/image/owners.h"
 
+#include "daemon/image/lease.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -216,7 +217,7 @@ bool collect_remove(struct image_job *job, const struct strlist *ids, struct jso
     }
     for (size_t i = 0; i < census.users->count; i++) {
         if (is_gone(census.users->items[i]))
-            image_release(job->store, key_of(census.users->items[i]));
+            image_unpin(job->store, key_of(census.users->items[i]));
     }
     erase_others(job->store, STORE_NAMES, census.names, "id", &kept);
     erase_others(job->store, STORE_VERIFIED, census.verified, "reference", &references);

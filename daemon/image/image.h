@@ -3,9 +3,8 @@
 #pragma once
 
 #include "common/json.h"
-#include "common/progress.h"
 
-struct target;
+struct image_builder;
 
 enum {
     IMAGE_LAYERS_MAX = 128
@@ -39,25 +38,13 @@ void image_clear(struct image *image);
 /* Members: id, digest, reference, layers, user, env, mirrors and built. */
 struct json *image_to_json(const struct image *image);
 
-/* Creates nothing until an image is needed. */
-struct image_store *image_store_new(const char *dir);
+/* Creates nothing until an image is needed. `builder` is NULL on a system that has none. */
+struct image_store *image_store_new(const char *dir, const struct image_builder *builder,
+                                    void *context);
 void image_store_free(struct image_store *store);
-
-/* Gives the image for a boot, after building, pulling and verifying it as need be, and keeps it in
- * the store for as long as `target->instance.dir` exists, which it makes. A sandbox keeps the image
- * that it has, and so what was installed on it, until it asks for another or pulls `always`.
- * May fail with ERROR_CONFIRM. */
-bool image_ensure(struct target *target, struct image *image, struct error *error);
 
 bool image_load(const struct image_store *store, const char *id, struct image *image,
                 struct error *error);
-
-/* Lets `image prune` free the image of the sandbox whose instance directory this was. */
-void image_release(const struct image_store *store, const char *instance_dir);
-
-/* The envelope's IMAGE row, as a new string. It runs nothing, and fails where image_ensure would
- * be sure to: on a malformed reference or recipe. */
-char *image_describe(const struct target *target, struct error *error);
 
 /* Writes an image that has an id to `path`, as an archive for the `load` command of podman, docker
  * and nerdctl, which then know it as `tag`. */

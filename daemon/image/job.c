@@ -3,11 +3,12 @@
 #include "common/fd.h"
 
 bool image_job_begin(struct image_job *job, const struct call *call,
-                     const struct settings *settings, int operation, struct error *error)
+                     const struct image_store *store, const struct settings *settings,
+                     int operation, struct error *error)
 {
     *job = (struct image_job){
         .call = call,
-        .store = call->services->images,
+        .store = store,
         .settings = settings,
         .env = &call->request->env,
         .progress = call->progress,

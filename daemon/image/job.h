@@ -1,10 +1,10 @@
 /* One request's work on the store. */
 #pragma once
 
+#include "daemon/call/call.h"
 #include "daemon/config/settings.h"
 #include "daemon/image/image.h"
 #include "daemon/image/store.h"
-#include "daemon/ops/op.h"
 
 /* This machine, as images name it. */
 #ifdef __aarch64__
@@ -28,7 +28,8 @@ struct image_job {
 
 /* Takes STORE_LOCK_ALL with flock's `operation`. End the job even after a failure. */
 bool image_job_begin(struct image_job *job, const struct call *call,
-                     const struct settings *settings, int operation, struct error *error);
+                     const struct image_store *store, const struct settings *settings,
+                     int operation, struct error *error);
 void image_job_end(struct image_job *job);
 
 /* Whether nobody waits for the job any more. It fits a child_spec's `is_cancelled`. */

@@ -155,8 +155,8 @@ bool obtain_reference(const struct image_job *job, const char *text, struct imag
 {
     AUTO_REFERENCE struct reference reference = {0};
     AUTO_FREE char *cosign = NULL;
-    if (!reference_parse(&reference, text, job->call->request->cwd,
-                         job->call->services->locations.home, error) ||
+    if (!reference_parse(&reference, text, job->call->request->cwd, job->call->locations->home,
+                         error) ||
         !verify_prepare(job, &reference, &cosign, error))
         return false;
     return reference.kind == REFERENCE_REGISTRY

@@ -5,8 +5,8 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "daemon/call/call.h"
 #include "daemon/image/image.h"
-#include "daemon/ops/op.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -27,10 +27,11 @@ enum {
     LOCK_TIMEOUT_MS = 2 * 60 * 60 * 1000,
 };
 
-struct image_store *image_store_new(const char *dir)
+struct image_store *image_store_new(const char *dir, const struct image_builder *builder,
+                                    void *context)
 {
     struct image_store *store = memory_new(sizeof *store);
-    store->dir = path_join(dir, LAYOUT_VERSION);
+    *store = (struct image_store){path_join(dir, LAYOUT_VERSION), builder, context};
     return store;
 }
 

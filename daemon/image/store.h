@@ -9,11 +9,12 @@
 #pragma once
 
 #include "common/json.h"
-
-struct call;
+#include "daemon/image/builder.h"
 
 struct image_store {
     char *dir;
+    const struct image_builder *builder;
+    void *builder_context;
 };
 
 /* By id: {digest, reference, layers (lowest first), user, env, mirrors, built, parent, created}. */

@@ -82,10 +82,7 @@ static int index_of_word(const char *const *words, const char *text)
 
 static bool parse_switch(const char *text, bool *value, struct error *error)
 {
-    static const char *const words[] = {"false", "true", "no", "yes", "off", "on", NULL};
-    int index = index_of_word(words, text);
-    *value = index % 2 == 1;
-    return index >= 0 || error_set(error, ERROR_INVALID, "true or false");
+    return text_to_switch(text, value) || error_set(error, ERROR_INVALID, "true or false");
 }
 
 static bool parse_number(const struct form_field *field, const char *text, int64_t *value,

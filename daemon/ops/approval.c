@@ -10,7 +10,7 @@
 static struct json *ask(const struct call *call, const struct inventory_entry *entry,
                         const struct json *request, struct error *error)
 {
-    if (!json_get_bool(json_get(entry->record->plan, "bridge"), "sshAgent"))
+    if (!entry->record->plan || !entry->record->plan->bridge.ssh_agent)
         return NULL;
 
     AUTO_FREE char *dir = inventory_dir(call->services->inventory, entry->name);

@@ -30,13 +30,13 @@ static void subject_clear(struct subject *subject)
 static bool subject_init(struct subject *subject, const struct call *call, const char *word,
                          bool must_be_profile, struct error *error)
 {
-    AUTO_FREE char *dir = locations_profile_dir(&call->request->env, call->request->cwd, error);
+    AUTO_FREE char *dir = call_profile_dir(call, error);
     if (!dir)
         return false;
     subject->profile = catalog_find(call->services->catalog, dir, word, error);
     if (!subject->profile && (must_be_profile || !error_forgive(error, ERROR_NOT_FOUND)))
         return false;
-    if (!target_settings(call, subject->profile, &subject->settings, error))
+    if (!sandbox_settings(call, subject->profile, &subject->settings, error))
         return false;
 
     subject->reference = word;
@@ -53,7 +53,7 @@ static bool obtain(struct call *call, const struct subject *subject, bool rebuil
     AUTO_IMAGE_JOB struct image_job job = {0};
     AUTO_IMAGE struct image image = {0};
     const struct profile *profile = subject->profile;
-    if (!image_job_begin(&job, call, &subject->settings, LOCK_SH, error))
+    if (!image_job_begin(&job, call, call->services->images, &subject->settings, LOCK_SH, error))
         return false;
 
     bool pulls = subject->reference && !rebuild;
@@ -118,8 +118,8 @@ static char *listed_name(const struct call *call, const struct subject *subject)
     }
     AUTO_ERROR struct error malformed = {0};
     AUTO_REFERENCE struct reference reference = {0};
-    reference_parse(&reference, subject->reference, call->request->cwd,
-                    call->services->locations.home, &malformed);
+    reference_parse(&reference, subject->reference, call->request->cwd, call->locations->home,
+                    &malformed);
     return STEAL(reference.name);
 }
 
@@ -162,7 +162,7 @@ static bool run_rm(struct call *call, struct error *error)
     int64_t total_bytes;
     AUTO_IMAGE_JOB struct image_job job = {0};
     AUTO_JSON struct json *images = NULL;
-    if (!image_job_begin(&job, call, NULL, LOCK_EX, error) ||
+    if (!image_job_begin(&job, call, call->services->images, NULL, LOCK_EX, error) ||
         !(images = collect_list(job.store, &total_bytes, error)))
         return false;
     AUTO_STRLIST struct strlist ids = {0};
@@ -176,7 +176,7 @@ static bool run_rm(struct call *call, struct error *error)
 static bool run_prune(struct call *call, struct error *error)
 {
     AUTO_IMAGE_JOB struct image_job job = {0};
-    return image_job_begin(&job, call, NULL, LOCK_EX, error) &&
+    return image_job_begin(&job, call, call->services->images, NULL, LOCK_EX, error) &&
            collect_remove(&job, NULL, call->reply, error);
 }
 

@@ -4,17 +4,22 @@
 #include "daemon/lib/net_port.h"
 #include "daemon/lib/net_rule.h"
 #include "daemon/ops/net_log.h"
-#include "daemon/receipts/receipts.h"
 #include "daemon/sandbox/address.h"
-#include "daemon/sandbox/record.h"
-#include "daemon/sandbox/sandbox.h"
+#include "daemon/sandbox/areas.h"
+#include "daemon/sandbox/live.h"
+
+/* A sandbox, with the choices that it is about to remember. */
+struct draft {
+    struct sandbox *sandbox;
+    struct json *choices;
+};
 
 /* A change to a sandbox's remembered lists, by the entries that a request gives. */
 struct change {
     const char *action; /* for the receipt */
     const char *field;
     char *(*canonical)(const char *text, struct error *error);
-    bool (*amend)(struct target *target, const struct strlist *entries, struct error *error);
+    bool (*amend)(struct draft *draft, const struct strlist *entries, struct error *error);
 };
 
 enum edit {
@@ -22,11 +27,12 @@ enum edit {
     EDIT_DROP,
 };
 
-static bool set_list(struct target *target, enum setting_id id, const struct strlist *list,
-                     struct error *error)
+/* Changes one remembered setting and makes the plan again. Nothing is stored yet. */
+static bool set_choice(struct draft *draft, enum setting_id id, struct json *value,
+                       struct error *error)
 {
-    AUTO_JSON struct json *value = json_new_strings(list);
-    return target_amend(target, id, value, error);
+    json_set(draft->choices, setting_table[id].key, value);
+    return sandbox_replan(draft->sandbox, draft->choices, error);
 }
 
 static void add_others(struct strlist *to, const struct strlist *from, const struct strlist *but)
@@ -39,10 +45,10 @@ static void add_others(struct strlist *to, const struct strlist *from, const str
 
 /* Changes the entries that the sandbox itself remembers. A settings file's are never copied there,
  * so that one taken out of that file is gone from the sandbox too. */
-static bool edit_own(struct target *target, enum setting_id id, enum edit edit,
+static bool edit_own(struct draft *draft, enum setting_id id, enum edit edit,
                      const struct strlist *entries, struct error *error)
 {
-    const struct json *choice = json_get(target->record->choices, setting_table[id].key);
+    const struct json *choice = json_get(draft->choices, setting_table[id].key);
     bool is_plain = json_is(choice, JSON_ARRAY) || (setting_table[id].traits & SETTING_ADDITIVE);
     AUTO_STRLIST struct strlist typed = {0};
     AUTO_STRLIST struct strlist own = {0};
@@ -61,11 +67,11 @@ static bool edit_own(struct target *target, enum setting_id id, enum edit edit,
     else if (own.count == typed.count)
         return true;
     if (is_plain)
-        return set_list(target, id, &own, error);
+        return set_choice(draft, id, json_new_strings(&own), error);
 
-    AUTO_JSON struct json *value = json_new(JSON_OBJECT);
+    struct json *value = json_new(JSON_OBJECT);
     json_add(value, SETTINGS_ALSO, json_new_strings(&own));
-    return target_amend(target, id, value, error);
+    return set_choice(draft, id, value, error);
 }
 
 static bool check_reachable(const char *entry, struct error *error)
@@ -96,19 +102,19 @@ static bool explain_denial(const char *entry, const char *denial, struct error *
 }
 
 /* An allowance that would change nothing is refused. */
-static bool amend_allow(struct target *target, const struct strlist *entries, struct error *error)
+static bool amend_allow(struct draft *draft, const struct strlist *entries, struct error *error)
 {
-    if (target->plan.network.mode == NET_OFFLINE)
+    if (draft->sandbox->plan.network.mode == NET_OFFLINE)
         return error_set(error, ERROR_REFUSED,
                          "%s is offline: run it with --network isolated to give it a way out",
-                         target->name);
-    if (!edit_own(target, SETTING_ALLOW_HOST, EDIT_ADD, entries, error) ||
-        !edit_own(target, SETTING_DENY_HOST, EDIT_DROP, entries, error))
+                         draft->sandbox->name);
+    if (!edit_own(draft, SETTING_ALLOW_HOST, EDIT_ADD, entries, error) ||
+        !edit_own(draft, SETTING_DENY_HOST, EDIT_DROP, entries, error))
         return false;
 
     AUTO_NET_RULES struct net_rules allowed = {0};
     AUTO_NET_RULES struct net_rules denied = {0};
-    const struct strlist *deny = &target->plan.network.deny;
+    const struct strlist *deny = &draft->sandbox->plan.network.deny;
     if (!net_rules_add_all(&allowed, entries, error) || !net_rules_add_all(&denied, deny, error))
         return false;
     for (size_t i = 0; i < entries->count; i++) {
@@ -122,15 +128,15 @@ static bool amend_allow(struct target *target, const struct strlist *entries, st
     return true;
 }
 
-static bool amend_deny(struct target *target, const struct strlist *entries, struct error *error)
+static bool amend_deny(struct draft *draft, const struct strlist *entries, struct error *error)
 {
-    return edit_own(target, SETTING_DENY_HOST, EDIT_ADD, entries, error) &&
-           edit_own(target, SETTING_ALLOW_HOST, EDIT_DROP, entries, error);
+    return edit_own(draft, SETTING_DENY_HOST, EDIT_ADD, entries, error) &&
+           edit_own(draft, SETTING_ALLOW_HOST, EDIT_DROP, entries, error);
 }
 
-static bool amend_publish(struct target *target, const struct strlist *entries, struct error *error)
+static bool amend_publish(struct draft *draft, const struct strlist *entries, struct error *error)
 {
-    return edit_own(target, SETTING_PUBLISH, EDIT_ADD, entries, error);
+    return edit_own(draft, SETTING_PUBLISH, EDIT_ADD, entries, error);
 }
 
 /* An entry is a whole publication, or just its port on the host. */
@@ -145,10 +151,9 @@ static bool names_publication(const char *entry, const char *published)
             publication.host_port == port);
 }
 
-static bool amend_unpublish(struct target *target, const struct strlist *entries,
-                            struct error *error)
+static bool amend_unpublish(struct draft *draft, const struct strlist *entries, struct error *error)
 {
-    const struct strlist *published = &target->plan.network.publish;
+    const struct strlist *published = &draft->sandbox->plan.network.publish;
     AUTO_STRLIST struct strlist named = {0};
     AUTO_STRLIST struct strlist publish = {0};
 
@@ -161,14 +166,15 @@ static bool amend_unpublish(struct target *target, const struct strlist *entries
         if (named.count == count_before)
             return error_set(error, ERROR_NOT_FOUND,
                              "%s does not publish %s; `brig ports` lists what it does",
-                             target->name, entries->items[i]);
+                             draft->sandbox->name, entries->items[i]);
     }
-    if (!edit_own(target, SETTING_PUBLISH, EDIT_DROP, &named, error))
+    if (!edit_own(draft, SETTING_PUBLISH, EDIT_DROP, &named, error))
         return false;
 
     /* What is left of them is a file's, which only a whole list of the sandbox's own overrules. */
     add_others(&publish, published, &named);
-    return publish.count == published->count || set_list(target, SETTING_PUBLISH, &publish, error);
+    return publish.count == published->count ||
+           set_choice(draft, SETTING_PUBLISH, json_new_strings(&publish), error);
 }
 
 static char *port_or_publication(const char *text, struct error *error)
@@ -196,73 +202,34 @@ static bool read_entries(const struct call *call, const struct change *change,
     return true;
 }
 
-/* A new plan for the record, with the network's present lists. Its mode and egress stay as they
- * were `started`: a settings file may have changed them since, but only a boot applies that. */
-static struct json *plan_in_force(const struct target *target, const struct json *started)
+static void add_network(struct call *call, const struct sandbox *sandbox, bool running)
 {
-    struct json *plan = json_copy(started);
-    const struct json *booted = json_get(started, "network");
-    struct json *network = json_set(plan, "network", net_plan_to_json(&target->plan.network));
-    json_set_string(network, "mode", json_get_string(booted, "mode"));
-    json_set_string(network, "egress", json_get_string(booted, "egress"));
-    return plan;
-}
-
-static bool tell_sandbox(struct target *target, const struct json *started, bool *running,
-                         struct error *error)
-{
-    if (!target_is_running(target, running, error))
-        return false;
-    if (!*running || !started)
-        return true;
-
-    AUTO_JSON struct json *plan = plan_in_force(target, started);
-    struct record fields = *target->record;
-    fields.plan = plan;
-    AUTO_RECORD const struct record *record = record_new(&fields);
-    if (!target_store(target, record, error))
-        return false;
-
-    AUTO_JSON struct json *request = json_new(JSON_OBJECT);
-    json_set_string(request, "op", "net.update");
-    json_add(request, "plan", json_copy(json_get(plan, "network")));
-    AUTO_JSON struct json *reply = target->driver->control(&target->instance, request, error);
-    return reply != NULL;
-}
-
-static void add_network(struct call *call, const struct target *target, bool running)
-{
-    json_set_string(call->reply, "vm", target->name);
+    json_set_string(call->reply, "vm", sandbox->name);
     json_set_bool(call->reply, "running", running);
-    json_add(call->reply, "network", net_plan_to_json(&target->plan.network));
+    json_add(call->reply, "network", plan_network_to_json(&sandbox->plan));
 }
 
 static bool run_change(struct call *call, const struct change *change, struct error *error)
 {
     AUTO_STRLIST struct strlist entries = {0};
-    AUTO_TARGET struct target target = {0};
+    AUTO_SANDBOX struct sandbox sandbox = {0};
     bool running;
 
-    if (!read_entries(call, change, &entries, error) || !target_open_existing(&target, call, error))
+    if (!read_entries(call, change, &entries, error) ||
+        !sandbox_open_existing(&sandbox, call, error))
         return false;
 
-    /* What is remembered must be what is in force. */
-    AUTO_RECORD const struct record *before = record_retain(target.record);
-    if (!change->amend(&target, &entries, error) ||
-        !tell_sandbox(&target, before->plan, &running, error)) {
-        AUTO_ERROR struct error undoing = {0};
-        if (target.record != before && !target_store(&target, before, &undoing))
-            error_set(error, error->code, "%s; and the change is still remembered: %s",
-                      error->message, undoing.message);
+    AUTO_JSON struct json *choices = json_copy(sandbox.record->choices);
+    if (!change->amend(&(struct draft){&sandbox, choices}, &entries, error) ||
+        !live_amend(&sandbox, choices, &running, error))
         return false;
-    }
 
     struct json *details = json_new(JSON_OBJECT);
     AUTO_FREE char *subject = strlist_join(&entries, " ");
     json_set_string(details, "action", change->action);
     json_set_string(details, "subject", subject);
-    receipts_record(call, "policy", target.name, details);
-    add_network(call, &target, running);
+    areas_record(&sandbox, "policy", details);
+    add_network(call, &sandbox, running);
     return true;
 }
 
@@ -293,38 +260,39 @@ static bool run_ports_rm(struct call *call, struct error *error)
 
 static bool run_ports_ls(struct call *call, struct error *error)
 {
-    AUTO_TARGET struct target target = {0};
+    AUTO_SANDBOX struct sandbox sandbox = {0};
     bool running;
 
-    if (!target_open_existing(&target, call, error) || !target_is_running(&target, &running, error))
+    if (!sandbox_open_existing(&sandbox, call, error) ||
+        !sandbox_is_running(&sandbox, &running, error))
         return false;
-    add_network(call, &target, running);
+    add_network(call, &sandbox, running);
     return true;
 }
 
 static bool run_log(struct call *call, struct error *error)
 {
-    AUTO_TARGET struct target target = {0};
+    AUTO_SANDBOX struct sandbox sandbox = {0};
     AUTO_STRLIST struct strlist blocked = {0};
 
-    if (!target_open_existing(&target, call, error))
+    if (!sandbox_open_existing(&sandbox, call, error))
         return false;
-    if (!text_equal(target.driver->name, "builtin"))
+    if (!plan_can(&sandbox.plan, CAN_FILTER_NETWORK))
         return error_set(error, ERROR_UNSUPPORTED,
                          "%s runs on %s, whose connections brig does not see; the builtin runtime "
                          "keeps a log",
-                         target.name, target.driver->name);
-    target_yield(&target);
+                         sandbox.name, sandbox.handle.driver->name);
+    sandbox_yield(&sandbox);
 
     bool denied_only = json_get_bool(call->request->body, "denied");
-    struct json *entries = net_log_read(target.instance.journal, denied_only, error);
+    struct json *entries = net_log_read(sandbox.handle.journal, denied_only, error);
     if (!entries)
         return false;
-    AUTO_FREE char *address = address_of(target.name, target.record);
+    AUTO_FREE char *address = address_of(sandbox.name, sandbox.record);
     /* A host that the user has since allowed or denied needs no more thought. */
     AUTO_STRLIST struct strlist decided = {0};
-    strlist_extend(&decided, &target.plan.network.allow);
-    strlist_extend(&decided, &target.plan.network.deny);
+    strlist_extend(&decided, &sandbox.plan.network.allow);
+    strlist_extend(&decided, &sandbox.plan.network.deny);
     net_log_suggest(entries, &decided, &blocked);
     json_add(call->reply, "entries", entries);
     json_add(call->reply, "blocked", json_new_strings(&blocked));

@@ -8,13 +8,9 @@
 #include "daemon/config/profile_rules.h"
 #include "daemon/home/config_push.h"
 
+#include "daemon/sandbox/areas.h"
 #include <fcntl.h>
 #include <unistd.h>
-
-static char *profile_dir(const struct call *call, struct error *error)
-{
-    return locations_profile_dir(&call->request->env, call->request->cwd, error);
-}
 
 static struct json *describe(const struct catalog *catalog, const struct profile *profile)
 {
@@ -36,7 +32,7 @@ static struct json *describe(const struct catalog *catalog, const struct profile
 static bool run_ls(struct call *call, struct error *error)
 {
     struct catalog *catalog = call->services->catalog;
-    AUTO_FREE char *dir = profile_dir(call, error);
+    AUTO_FREE char *dir = call_profile_dir(call, error);
     CLEANUP(catalog_listing_clear) struct catalog_listing listing = {0};
     if (!dir || !catalog_list(catalog, dir, &listing, error))
         return false;
@@ -161,7 +157,7 @@ static bool run_export(struct call *call, struct error *error)
     if (name && !rule_profile_name(name, error))
         return error_set(error, ERROR_USAGE, "%s; to write a file elsewhere, redirect the output",
                          error->message);
-    AUTO_FREE char *dir = profile_dir(call, error);
+    AUTO_FREE char *dir = call_profile_dir(call, error);
     AUTO_PROFILE const struct profile *profile =
         dir ? catalog_find(call->services->catalog, dir, call->request->agent, error) : NULL;
     if (!profile)
@@ -179,7 +175,7 @@ static bool run_export(struct call *call, struct error *error)
 /* A file is given as it is, even a broken one, since that is the one that most needs editing. */
 static bool run_read(struct call *call, struct error *error)
 {
-    AUTO_FREE char *dir = profile_dir(call, error);
+    AUTO_FREE char *dir = call_profile_dir(call, error);
     AUTO_FREE char *path = NULL;
     if (!dir || !find_file(call, dir, call->request->agent, &path, error))
         return false;
@@ -202,7 +198,7 @@ static const struct profile *parse_request(const struct call *call, struct error
 
 static bool run_import(struct call *call, struct error *error)
 {
-    AUTO_FREE char *dir = profile_dir(call, error);
+    AUTO_FREE char *dir = call_profile_dir(call, error);
     AUTO_PROFILE const struct profile *profile = dir ? parse_request(call, error) : NULL;
     AUTO_FREE char *existing = NULL;
     if (!profile || !find_own_file(call, dir, profile->name, &existing, error))
@@ -213,7 +209,7 @@ static bool run_import(struct call *call, struct error *error)
 
 static bool run_write(struct call *call, struct error *error)
 {
-    AUTO_FREE char *dir = profile_dir(call, error);
+    AUTO_FREE char *dir = call_profile_dir(call, error);
     AUTO_PROFILE const struct profile *profile = dir ? parse_request(call, error) : NULL;
     AUTO_FREE char *edited = NULL;
     AUTO_FREE char *holder = NULL;
@@ -229,7 +225,7 @@ static bool run_write(struct call *call, struct error *error)
 static bool run_rm(struct call *call, struct error *error)
 {
     const char *name = call->request->agent;
-    AUTO_FREE char *dir = profile_dir(call, error);
+    AUTO_FREE char *dir = call_profile_dir(call, error);
     AUTO_FREE char *path = NULL;
     if (!dir || !find_file(call, dir, name, &path, error))
         return false;
@@ -241,6 +237,16 @@ static bool run_rm(struct call *call, struct error *error)
         catalog_find(call->services->catalog, dir, name, error);
     return profile && error_set(error, ERROR_REFUSED,
                                 "%s is built in, and no file of yours overrides it", profile->name);
+}
+
+static bool run_push(struct call *call, struct error *error)
+{
+    AUTO_SANDBOX struct sandbox sandbox;
+    if (!sandbox_open(&sandbox, call, error))
+        return false;
+
+    const struct home home = areas_home(&sandbox);
+    return push_config(&home, error);
 }
 
 static bool run_schema(struct call *call, struct error *error)
@@ -345,7 +351,7 @@ const struct op profile_ops[] = {
                 {"unchanged", FIELD_INT, true, "how many did not"},
                 {0},
             },
-        .run = push_config,
+        .run = run_push,
     },
     {0},
 };

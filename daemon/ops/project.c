@@ -38,7 +38,7 @@ static void project_release(struct project **project)
 static char *named_dir(const struct call *call, struct error *error)
 {
     const char *dir = json_get_string(call->request->body, "dir");
-    return path_resolve(dir ? dir : ".", call->request->cwd, call->services->locations.home, error);
+    return path_resolve(dir ? dir : ".", call->request->cwd, call->locations->home, error);
 }
 
 static bool project_init(struct call *call, struct error *error)
@@ -59,7 +59,7 @@ static bool project_init(struct call *call, struct error *error)
         return error_wrap(error, "%s", file);
     }
     json_set_string(call->reply, "file", file);
-    return project_record_write(call->services->locations.state_dir, root, NULL, error);
+    return project_record_write(call->locations->state_dir, root, NULL, error);
 }
 
 static struct project *find_with_file(const struct call *call, struct error *error)
@@ -71,7 +71,9 @@ static struct project *find_with_file(const struct call *call, struct error *err
         json_get(call->request->body, "dir") ? NULL : project_marked_root(call, dir);
     const char *root = marked ? marked : dir;
     AUTO_PROJECT struct project *project =
-        project_check_root(call, root, error) ? project_open(call, root, error) : NULL;
+        project_check_root(call, root, error)
+            ? project_open(call->services->projects, call->locations->state_dir, root, error)
+            : NULL;
     if (project && !project->file)
         error_set(error, ERROR_NOT_FOUND, "%s has no " PROJECT_FILE "; `brig init` writes one",
                   root);
@@ -85,11 +87,11 @@ static bool describe(const struct call *call, const struct project *project, str
     AUTO_STRLIST struct strlist widening = {0};
     struct project untrusted = *project;
     untrusted.trusted = false;
-    if (!target_settings(call, NULL, &settings, error))
+    if (!sandbox_settings(call, NULL, &settings, error))
         return false;
     AUTO_JSON struct json *harmless = project_settings(&untrusted, &settings, &widening, error);
     if (!harmless || !settings_apply(&settings, project->document, SOURCE_PROJECT_FILE,
-                                     project->root, call->services->locations.home, error))
+                                     project->root, call->locations->home, error))
         return error_wrap(error, "%s", project->file);
 
     json_set_string(call->reply, "file", project->file);
@@ -118,8 +120,7 @@ static bool project_trust(struct call *call, struct error *error)
     if (!text_equal(json_get_string(call->request->body, "digest"), project->digest))
         return error_set(error, ERROR_REFUSED, "%s has changed since it was shown; look again",
                          project->file);
-    if (!project_record_write(call->services->locations.state_dir, project->root, project->digest,
-                              error))
+    if (!project_record_write(call->locations->state_dir, project->root, project->digest, error))
         return false;
     json_set_bool(call->reply, "trusted", true);
 
@@ -127,7 +128,7 @@ static bool project_trust(struct call *call, struct error *error)
     json_set_string(details, "action", "trust");
     json_set_string(details, "subject", project->file);
     json_set_string(details, "digest", project->digest);
-    receipts_record(call, "policy", NULL, details);
+    receipts_record(call->services->receipts, call->progress, "policy", NULL, details);
     return true;
 }
 
@@ -135,7 +136,8 @@ static struct json *describe_record(const struct call *call, const struct json *
 {
     AUTO_ERROR struct error unread = {0};
     const char *root = json_get_string(record, "root");
-    AUTO_PROJECT struct project *project = project_open(call, root, &unread);
+    AUTO_PROJECT struct project *project =
+        project_open(call->services->projects, call->locations->state_dir, root, &unread);
     AUTO_FREE char *inode = text_printf("%ju", (uintmax_t)file_stamp_of(root).inode);
     bool is_missing = text_equal(inode, "0");
     const char *mismatch = unread.message;
@@ -155,8 +157,7 @@ static struct json *describe_record(const struct call *call, const struct json *
 
 static bool project_list(struct call *call, struct error *error)
 {
-    AUTO_JSON struct json *records =
-        project_record_list(call->services->locations.state_dir, error);
+    AUTO_JSON struct json *records = project_record_list(call->locations->state_dir, error);
     if (!records)
         return false;
     struct json *projects = json_set(call->reply, "projects", json_new(JSON_ARRAY));
@@ -167,7 +168,7 @@ static bool project_list(struct call *call, struct error *error)
 
 static bool project_remove(struct call *call, struct error *error)
 {
-    const char *state_dir = call->services->locations.state_dir;
+    const char *state_dir = call->locations->state_dir;
     AUTO_FREE char *root = named_dir(call, error);
     if (!root)
         return false;

@@ -9,8 +9,9 @@
 #include "daemon/receipts/receipts.h"
 #include "daemon/receipts/verify.h"
 #include "daemon/sandbox/inventory.h"
-#include "daemon/sandbox/sandbox.h"
 
+#include "daemon/plan/mounts.h"
+#include "daemon/sandbox/selection.h"
 #include <string.h>
 #include <unistd.h>
 
@@ -83,10 +84,10 @@ static bool choose_sandbox(struct listing *listing, struct error *error)
         return !listing->call->request->name ||
                error_set(error, ERROR_USAGE, "--name needs a profile: brig log AGENT --name NAME");
 
-    AUTO_TARGET struct target target = {0};
-    if (!target_name_existing(&target, listing->call, error))
+    AUTO_SANDBOX struct sandbox sandbox = {0};
+    if (!selection_make(&sandbox, listing->call, NEEDS_RECORD, error))
         return false;
-    listing->sandbox_member = text_printf(",\"sandbox\":\"%s\"", target.name);
+    listing->sandbox_member = text_printf(",\"sandbox\":\"%s\"", sandbox.name);
     return true;
 }
 
@@ -121,7 +122,7 @@ static bool log_receipts(struct call *call, struct error *error)
 static char *choose_key_file(const struct call *call, struct ledger *ledger, struct error *error)
 {
     AUTO_SETTINGS struct settings settings = {0};
-    if (!target_settings(call, NULL, &settings, error))
+    if (!sandbox_settings(call, NULL, &settings, error))
         return NULL;
     const char *named = settings_text(&settings, SETTING_RECEIPT_KEY_FILE);
     return named ? text_copy(named) : ledger_key_path(ledger);
@@ -169,14 +170,9 @@ static bool receipts_verify(struct call *call, struct error *error)
 
 static bool sees(const struct record *record, const char *path)
 {
-    const struct json *mounts = json_get(json_get(record->plan, "view"), "mounts");
-    for (size_t i = 0; i < json_count(mounts); i++) {
-        const char *dir = json_get_string(mounts->items[i], "path");
-        if (dir && path_within(path, dir))
-            return true;
-    }
-    return (record->workspace && path_within(path, record->workspace)) ||
-           (record->project && path_within(path, record->project));
+    return record->plan ? plan_find_mount(record->plan, path) != NULL
+                        : (record->workspace && path_within(path, record->workspace)) ||
+                              (record->project && path_within(path, record->project));
 }
 
 /* Each boot checks this too, but a running sandbox would see the key at once. */

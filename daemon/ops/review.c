@@ -2,10 +2,9 @@
 #include "daemon/changes/transfer.h"
 #include "daemon/ops/review_request.h"
 #include "daemon/ops/tables.h"
-#include "daemon/receipts/receipts.h"
-#include "daemon/sandbox/lifecycle.h"
-#include "daemon/secret/credentials.h"
 
+#include "daemon/sandbox/areas.h"
+#include "daemon/sandbox/ending.h"
 #include <fcntl.h>
 
 static bool review_diff(struct call *call, struct error *error)
@@ -19,7 +18,7 @@ static bool review_diff(struct call *call, struct error *error)
     if (!commits)
         return false;
 
-    json_set_string(call->reply, "sandbox", asked.target.name);
+    json_set_string(call->reply, "sandbox", asked.sandbox.name);
     json_set_string(call->reply, "project", asked.review.project);
     struct json *changes = json_set(call->reply, "changes", json_new(JSON_ARRAY));
     json_set(call->reply, "commits", commits);
@@ -31,27 +30,29 @@ static bool review_diff(struct call *call, struct error *error)
 }
 
 /* A store that is locked must not keep the user from their work, but they are told. */
-static void list_secrets(const struct target *target, struct strlist *secrets)
+static void list_secrets(const struct sandbox *sandbox, struct strlist *secrets)
 {
     AUTO_ERROR struct error error = {0};
-    struct call quiet_call = *target->call;
-    struct target quiet = *target;
+    struct call quiet_call = *sandbox->call;
+    struct credential_request quiet = areas_credentials(sandbox);
+
     quiet_call.progress = NULL;
     quiet.call = &quiet_call;
-    struct credentials *credentials = credentials_resolve(&quiet, CREDENTIALS_FOR_INFO, &error);
+
+    AUTO_CREDENTIALS struct credentials *credentials =
+        credentials_resolve(&quiet, CREDENTIALS_FOR_INFO, &error);
     if (credentials)
         credentials_list_values(credentials, secrets);
     else
-        progress_say(target->call->progress, PROGRESS_WARNING,
+        progress_say(sandbox->call->progress, PROGRESS_WARNING,
                      "the files are not searched for credentials: %s", error.message);
-    credentials_free(credentials);
 }
 
 /* Fills the reply's lists, and the receipt's. Returns how many changes were written. */
 static size_t report_applied(const struct review_request *asked, const bool *is_done,
                              struct json *files)
 {
-    struct json *reply = asked->target.call->reply;
+    struct json *reply = asked->sandbox.call->reply;
     struct json *applied = json_set(reply, "applied", json_new(JSON_ARRAY));
     struct json *refused = json_set(reply, "refused", json_new(JSON_ARRAY));
     for (size_t i = 0; i < asked->chosen_count; i++) {
@@ -76,7 +77,7 @@ static bool has_secret(const struct review_request *asked)
 
 static bool apply_commits(struct review_request *asked, struct json *receipt, struct error *error)
 {
-    const struct call *call = asked->target.call;
+    const struct call *call = asked->sandbox.call;
     bool wanted = json_get(call->request->body, "commits")
                       ? json_get_bool(call->request->body, "commits")
                       : review_request_is_whole(asked);
@@ -104,9 +105,9 @@ static bool review_apply(struct call *call, struct error *error)
     AUTO_STRLIST struct strlist secrets = {0};
     if (!review_request_open(&asked, call, error) || !review_request_open_session(&asked, error))
         return false;
-    list_secrets(&asked.target, &secrets);
-    if (!review_request_freeze(&asked, error) || !review_request_choose(&asked, error) ||
-        !review_request_refuse_unshown(&asked, error))
+    list_secrets(&asked.sandbox, &secrets);
+    if (!live_freeze(&asked.frozen, &asked.sandbox, error) ||
+        !review_request_choose(&asked, error) || !review_request_refuse_unshown(&asked, error))
         return false;
 
     AUTO_FREE bool *is_done = memory_new(asked.chosen_count + 1);
@@ -123,9 +124,9 @@ static bool review_apply(struct call *call, struct error *error)
                   error->message, count, asked.chosen_count);
     is_written = is_written && apply_commits(&asked, receipt, error);
     if (count > 0 || json_get(receipt, "branch"))
-        receipts_record(call, "apply", asked.target.name, STEAL(receipt));
+        areas_record(&asked.sandbox, "apply", STEAL(receipt));
 
-    AUTO_FREE char *shown = review_path(&asked.target, REVIEW_SHOWN);
+    AUTO_FREE char *shown = review_path(&asked.place, REVIEW_SHOWN);
     return is_written && (count < asked.changes.count || file_remove_tree(AT_FDCWD, shown, error));
 }
 
@@ -135,8 +136,8 @@ static void record_discard(const struct review_request *asked)
     struct json *files = json_set(receipt, "files", json_new(JSON_ARRAY));
     for (size_t i = 0; i < asked->chosen_count; i++)
         json_push(files, json_new_string(asked->chosen[i]->path));
-    json_set(asked->target.call->reply, "discarded", json_copy(files));
-    receipts_record(asked->target.call, "discard", asked->target.name, receipt);
+    json_set(asked->sandbox.call->reply, "discarded", json_copy(files));
+    areas_record(&asked->sandbox, "discard", receipt);
 }
 
 /* The guest's commits and its other state go too, so the copy is deleted and the next boot makes
@@ -144,22 +145,22 @@ static void record_discard(const struct review_request *asked)
 static bool discard_all(struct review_request *asked, struct error *error)
 {
     AUTO_ERROR struct error unlisted = {0};
-    struct instance_status status;
+    struct sandbox_status status;
     if (!review_request_open_session(asked, &unlisted) && unlisted.code == ERROR_NOT_FOUND)
         return error_set(error, unlisted.code, "%s", unlisted.message);
     if (unlisted.code == ERROR_NONE)
         review_request_choose_all(asked, &unlisted);
-    if (!target_status(&asked->target, &status, error))
+    if (!sandbox_status(&asked->sandbox, &status, error))
         return false;
-    bool uses_copy = asked->target.plan.view.review && status.running;
+    bool uses_copy = asked->sandbox.plan.view.review && status.running;
     if (uses_copy && status.attached > 0 &&
-        !progress_confirm(asked->target.call->progress, "discard", error,
+        !progress_confirm(asked->sandbox.call->progress, "discard", error,
                           "discarding everything stops %s, which has terminals attached",
-                          asked->target.name))
+                          asked->sandbox.name))
         return false;
     review_close(&asked->review);
-    return (!uses_copy || lifecycle_stop(&asked->target, error)) &&
-           review_remove(&asked->target, error);
+    return (!uses_copy || ending_stop(&asked->sandbox, "asked", error)) &&
+           review_remove(&asked->place, error);
 }
 
 static bool review_discard(struct call *call, struct error *error)
@@ -170,7 +171,8 @@ static bool review_discard(struct call *call, struct error *error)
     bool is_discarded =
         review_request_is_whole(&asked)
             ? discard_all(&asked, error)
-            : review_request_open_session(&asked, error) && review_request_freeze(&asked, error) &&
+            : review_request_open_session(&asked, error) &&
+                  live_freeze(&asked.frozen, &asked.sandbox, error) &&
                   review_request_choose(&asked, error) &&
                   transfer_revert(&asked.review, asked.chosen, asked.chosen_count, error);
     if (is_discarded)

@@ -1,70 +1,38 @@
 #include "daemon/ops/review_request.h"
 
-#include "common/env.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "daemon/changes/patch.h"
-#include "daemon/config/project.h"
 #include "daemon/files/entries.h"
-#include "daemon/files/stored.h"
-#include "daemon/lib/contract/control.h"
-
-static bool control(const struct target *target, const char *op, struct error *error)
-{
-    struct instance instance;
-    const struct driver *driver = target_last_driver(target, &instance, error);
-    AUTO_JSON struct json *request = json_new(JSON_OBJECT);
-    json_set_string(request, "op", op);
-    AUTO_JSON struct json *reply = driver ? driver->control(&instance, request, error) : NULL;
-    return reply != NULL;
-}
+#include "daemon/lib/stored.h"
+#include "daemon/sandbox/areas.h"
 
 void review_request_clear(struct review_request *asked)
 {
-    AUTO_ERROR struct error error = {0};
-    if (asked->is_frozen && !control(&asked->target, CONTROL_THAW, &error))
-        progress_say(asked->target.call->progress, PROGRESS_WARNING,
-                     "the guest is still frozen: %s; `brig stop` ends it", error.message);
+    live_thaw(&asked->frozen);
     memory_release(&asked->chosen);
     changes_clear(&asked->changes);
     review_close(&asked->review);
-    target_close(&asked->target);
-    json_release(&asked->options);
+    sandbox_close(&asked->sandbox);
 }
 
-bool review_request_open(struct review_request *asked, const struct call *call, struct error *error)
+bool review_request_open(struct review_request *asked, struct call *call, struct error *error)
 {
-    const struct request *request = call->request;
-    asked->options = request->options ? json_copy(request->options) : json_new(JSON_OBJECT);
-    if (!json_get(asked->options, "project") && !env_get(&request->env, "BRIG_PROJECT")) {
-        AUTO_FREE char *root = project_around(call);
-        json_set_string(asked->options, "project", root);
-    }
-    asked->request = *request;
-    asked->request.options = asked->options;
-    asked->call = *call;
-    asked->call.request = &asked->request;
-    return target_open_existing(&asked->target, &asked->call, error);
+    if (!sandbox_open_project(&asked->sandbox, call, error))
+        return false;
+    asked->place = areas_place(&asked->sandbox);
+    return true;
 }
 
 bool review_request_open_session(struct review_request *asked, struct error *error)
 {
-    if (review_open(&asked->review, &asked->target, error))
+    if (review_open(&asked->review, &asked->place, error))
         return true;
     if (error->code == ERROR_NOT_FOUND)
         error_set(error, ERROR_NOT_FOUND,
                   "%s has no private copy; `brig run %s --here --review` makes one",
-                  asked->target.name, asked->target.call->request->agent);
+                  asked->sandbox.name, asked->sandbox.call->request->agent);
     return false;
-}
-
-bool review_request_freeze(struct review_request *asked, struct error *error)
-{
-    bool is_running;
-    if (!target_is_running(&asked->target, &is_running, error))
-        return false;
-    asked->is_frozen = is_running && control(&asked->target, CONTROL_FREEZE, error);
-    return asked->is_frozen || !is_running || error_wrap(error, "cannot freeze the guest");
 }
 
 /* A path that starts at the caller's directory if that is in the project, and else at its root. No
@@ -73,7 +41,7 @@ static char *project_path(const struct review_request *asked, const char *typed,
                           struct error *error)
 {
     AUTO_ERROR struct error ignored = {0};
-    const char *project = asked->review.project, *caller = asked->target.call->request->cwd;
+    const char *project = asked->review.project, *caller = asked->sandbox.call->request->cwd;
     AUTO_FREE char *cwd = caller ? path_resolve(caller, NULL, NULL, &ignored) : NULL;
     AUTO_STRLIST struct strlist parts = {0};
     AUTO_STRLIST struct strlist kept = {0};
@@ -128,7 +96,7 @@ bool review_request_choose(struct review_request *asked, struct error *error)
     if (!changes_find(&asked->changes, &asked->review, error) ||
         !patch_render(&asked->review, &asked->changes, error))
         return false;
-    const struct json *paths = json_get(asked->target.call->request->body, "paths");
+    const struct json *paths = json_get(asked->sandbox.call->request->body, "paths");
     AUTO_FREE bool *is_chosen = memory_new(asked->changes.count + 1);
     for (size_t i = 0; i < json_count(paths); i++)
         if (!mark_path(asked, paths->items[i]->text, is_chosen, error))
@@ -141,14 +109,14 @@ bool review_request_choose(struct review_request *asked, struct error *error)
 
 bool review_request_is_whole(const struct review_request *asked)
 {
-    return !json_get(asked->target.call->request->body, "paths");
+    return !json_get(asked->sandbox.call->request->body, "paths");
 }
 
 /* Leaves `exists` false when no diff has been shown since all was last applied. */
 static bool read_shown(const struct review_request *asked, struct strlist *ids, bool *exists,
                        struct error *error)
 {
-    AUTO_FREE char *path = review_path(&asked->target, REVIEW_SHOWN);
+    AUTO_FREE char *path = review_path(&asked->place, REVIEW_SHOWN);
     AUTO_JSON struct json *shown = stored_read(path, error);
     *exists = error->code != ERROR_NOT_FOUND;
     json_to_strings(json_get(shown, "ids"), ids);
@@ -165,7 +133,7 @@ bool review_request_record_shown(const struct review_request *asked, struct erro
         if (asked->chosen[i]->refusal != REFUSAL_UNSETTLED)
             strlist_add(&ids, change_id(asked->chosen[i]).hex);
 
-    AUTO_FREE char *path = review_path(&asked->target, REVIEW_SHOWN);
+    AUTO_FREE char *path = review_path(&asked->place, REVIEW_SHOWN);
     AUTO_JSON struct json *shown = json_new(JSON_OBJECT);
     json_set(shown, "ids", json_new_strings(&ids));
     return stored_write(path, shown, FILE_VOLATILE, error);
@@ -173,7 +141,7 @@ bool review_request_record_shown(const struct review_request *asked, struct erro
 
 bool review_request_refuse_unshown(struct review_request *asked, struct error *error)
 {
-    const struct json *given = json_get(asked->target.call->request->body, "ids");
+    const struct json *given = json_get(asked->sandbox.call->request->body, "ids");
     AUTO_STRLIST struct strlist ids = {0};
     bool is_limited = true;
     if (given)

@@ -2,34 +2,27 @@
 #pragma once
 
 #include "daemon/changes/changes.h"
-#include "daemon/sandbox/sandbox.h"
+#include "daemon/sandbox/live.h"
 
 struct review_request {
-    struct call call; /* the caller's, with the project filled in */
-    struct request request;
-    struct json *options;
-    struct target target;
+    struct sandbox sandbox;
+    struct sandbox_place place;
     struct review review;
     struct changes changes;
     struct change **chosen;
     size_t chosen_count;
-    bool is_frozen;
+    struct frozen_guest frozen;
 };
 
 #define AUTO_REVIEW_REQUEST CLEANUP(review_request_clear)
 
-/* Only a project has a review, so a request that names none means the one that it is made in. */
-bool review_request_open(struct review_request *asked, const struct call *call,
-                         struct error *error);
+bool review_request_open(struct review_request *asked, struct call *call, struct error *error);
 
 /* Thaws the guest too. */
 void review_request_clear(struct review_request *asked);
 
 /* ERROR_NOT_FOUND, with the command that makes one, when the sandbox has no review. */
 bool review_request_open_session(struct review_request *asked, struct error *error);
-
-/* Freezes the guest, if it is running. */
-bool review_request_freeze(struct review_request *asked, struct error *error);
 
 /* Finds the changes, and picks both halves of each rename that the paths touch. */
 bool review_request_choose(struct review_request *asked, struct error *error);

@@ -1,32 +1,32 @@
 #include "daemon/ops/tables.h"
 
-#include "daemon/bridge/bridge.h"
 #include "daemon/changes/view_host.h"
-#include "daemon/receipts/receipts.h"
 #include "daemon/sandbox/address.h"
 #include "daemon/sandbox/command.h"
 #include "daemon/sandbox/envelope.h"
 #include "daemon/sandbox/inventory.h"
 #include "daemon/sandbox/sessions.h"
 
+#include "daemon/sandbox/areas.h"
+#include "daemon/sandbox/ending.h"
 #include <string.h>
 
 static bool run_ensure(struct call *call, struct error *error)
 {
     const struct json *body = call->request->body;
-    AUTO_TARGET struct target target;
-    CLEANUP(command_env_clear) struct command_env env = {0};
-    if (!target_open(&target, call, error))
+    AUTO_SANDBOX struct sandbox sandbox;
+    AUTO_COMMAND_ENV struct command_env env = {0};
+    if (!sandbox_open(&sandbox, call, error))
         return false;
 
     /* A graphical agent starts with its window, so there is nothing to attach to. */
     const char *mode = json_get_string(body, "mode");
-    bool is_window = target.profile->kind == PROFILE_GUI && (!mode || strcmp(mode, "run") == 0);
+    bool is_window = sandbox.profile->kind == PROFILE_GUI && (!mode || strcmp(mode, "run") == 0);
     bool attaches = json_get_bool(body, "attach") && !is_window;
-    if ((attaches && !command_check(&target, error)) || !lifecycle_ensure(&target, &env, error))
+    if ((attaches && !command_check(&sandbox, error)) || !lifecycle_ensure(&sandbox, &env, error))
         return false;
-    json_set(call->reply, "sessions", sessions_to_json(call, target.name));
-    return !attaches || command_hand_over(&target, &env, error);
+    json_set(call->reply, "sessions", sessions_to_json(call, sandbox.name));
+    return !attaches || command_hand_over(&sandbox, &env, error);
 }
 
 static bool run_status(struct call *call, struct error *error)
@@ -36,54 +36,62 @@ static bool run_status(struct call *call, struct error *error)
     return true;
 }
 
-static bool open_to_end(struct target *target, struct call *call, enum target_ending ending,
-                        struct error *error)
+static bool open_to_end(struct sandbox *sandbox, struct call *call, struct error *error)
 {
     const char *name = json_get_string(call->request->body, "vm");
+
     if (!name == !call->request->agent)
         return error_set(error, ERROR_USAGE, "\"%s\" needs either an \"agent\" or a \"vm\"",
                          call->request->op);
-    return target_open_to_end(target, call, name, ending, error);
+    return sandbox_open_recorded(sandbox, call, name, error);
 }
 
 static bool run_stop(struct call *call, struct error *error)
 {
-    AUTO_TARGET struct target target = {0};
-    if (!open_to_end(&target, call, TARGET_TO_STOP, error))
+    AUTO_SANDBOX struct sandbox sandbox = {0};
+    if (!open_to_end(&sandbox, call, error))
         return false;
-    if (target.record && !lifecycle_stop(&target, error))
+    inventory_set_activity(sandbox.turn, "stopping");
+    if (sandbox.record && !ending_stop(&sandbox, "asked", error))
         return false;
     /* What never ran is stopped, unless the name looks mistyped. */
-    if (!target.record && address_explain_missing(&target, error))
+    if (!sandbox.record && address_explain_missing(&sandbox, error))
         return false;
-    if (!target.record)
+    if (!sandbox.record)
         progress_say(call->progress, PROGRESS_NOTE, "%s", error->message);
-    address_point_here(&target);
-    target_yield(&target);
-    json_set(call->reply, "sessions", sessions_to_json(call, target.name));
+    address_point_here(&sandbox);
+    sandbox_yield(&sandbox);
+    json_set(call->reply, "sessions", sessions_to_json(call, sandbox.name));
     return true;
 }
 
-static bool remove_target(struct target *target, struct error *error)
+static bool remove_sandbox(struct sandbox *sandbox, struct error *error)
 {
-    const struct call *call = target->call;
-    if (!lifecycle_remove(target, json_get_bool(call->request->body, "force"), error))
+    const struct call *call = sandbox->call;
+    if (!ending_remove(sandbox, json_get_bool(call->request->body, "force"), error))
         return false;
-    json_push(json_get(call->reply, "removed"), json_new_string(target->name));
+    json_push(json_get(call->reply, "removed"), json_new_string(sandbox->name));
     return true;
 }
 
 static bool run_rm(struct call *call, struct error *error)
 {
-    AUTO_TARGET struct target target = {0};
-    if (!open_to_end(&target, call, TARGET_TO_REMOVE, error))
+    AUTO_SANDBOX struct sandbox sandbox = {0};
+    if (!open_to_end(&sandbox, call, error))
         return false;
-    if (!target.record) {
-        address_explain_missing(&target, error);
+    if (!sandbox.record) {
+        address_explain_missing(&sandbox, error);
         return false;
     }
+    /* What cannot be undone is not done on a guess. */
+    if (sandbox.is_implied &&
+        !progress_confirm(call->progress, "project", error,
+                          "this removes %s, the sandbox of the project %s, which --here would name",
+                          sandbox.name, sandbox.project->root))
+        return false;
+
     json_set(call->reply, "removed", json_new(JSON_ARRAY));
-    return remove_target(&target, error);
+    return remove_sandbox(&sandbox, error);
 }
 
 /* One sandbox that cannot be removed does not keep the others. */
@@ -94,10 +102,10 @@ static bool run_reset(struct call *call, struct error *error)
     json_set(call->reply, "removed", json_new(JSON_ARRAY));
     AUTO_STRLIST struct strlist kept = {0};
     for (size_t i = 0; i < listing.count; i++) {
-        AUTO_TARGET struct target target;
+        AUTO_SANDBOX struct sandbox sandbox;
         const char *name = listing.entries[i].name;
-        if (!target_open_to_end(&target, call, name, TARGET_TO_REMOVE, error) ||
-            (target.record && !remove_target(&target, error)))
+        if (!sandbox_open_recorded(&sandbox, call, name, error) ||
+            (sandbox.record && !remove_sandbox(&sandbox, error)))
             strlist_printf(&kept, "%s was kept: %s", name, error->message);
     }
     AUTO_FREE char *reasons = strlist_join(&kept, "\n");
@@ -105,34 +113,50 @@ static bool run_reset(struct call *call, struct error *error)
            error_set(error, error->code ? error->code : ERROR_FAILED, "%s", reasons);
 }
 
-static bool describe(const struct target *target, const struct credentials *credentials,
-                     struct error *error)
+/* {hidden, protected, withheld, warnings} */
+static struct json *describe_files(const struct sandbox *sandbox, const struct strlist *withheld,
+                                   struct error *error)
 {
-    struct json *reply = target->call->reply;
-    AUTO_JSON struct json *envelope = envelope_new(target, credentials, error);
-    AUTO_JSON struct json *files = envelope ? view_describe(target, error) : NULL;
-    if (!files)
-        return false;
-    json_set(reply, "envelope", STEAL(envelope));
-    json_set(reply, "plan", plan_to_json(&target->plan));
-    json_set(reply, "credentials", credentials_to_json(credentials));
-    json_set(reply, "files", STEAL(files));
-    json_set(reply, "settings", settings_to_json(&target->settings));
-    json_set(reply, "sessions", sessions_to_json(target->call, target->name));
-    return true;
+    const struct view_request view = areas_view(sandbox, &sandbox->plan);
+    AUTO_FREE char *untrusted = lifecycle_describe_withheld(sandbox, withheld);
+    struct json *files = view_describe(&view, error);
+
+    if (files)
+        json_set(files, "withheld", json_new_strings(withheld));
+    if (files && untrusted)
+        json_push(json_get(files, "warnings"), json_new_string(untrusted));
+    return files;
 }
 
 static bool run_info(struct call *call, struct error *error)
 {
-    AUTO_TARGET struct target target;
-    if (!target_open(&target, call, error) || !command_check(&target, error) ||
-        !receipts_check_plan(&target, error) || !bridge_check(&target, error))
+    AUTO_SANDBOX struct sandbox sandbox;
+    AUTO_STRLIST struct strlist withheld = {0};
+
+    if (!sandbox_open(&sandbox, call, error) || !command_check(&sandbox, error) ||
+        !lifecycle_check(&sandbox, &withheld, error))
         return false;
-    address_point_here(&target);
-    struct credentials *credentials = credentials_resolve(&target, CREDENTIALS_FOR_INFO, error);
-    bool described = credentials && describe(&target, credentials, error);
-    credentials_free(credentials);
-    return described;
+    address_point_here(&sandbox);
+
+    AUTO_ERROR struct error unknown = {0};
+    struct credential_request request = areas_credentials(&sandbox);
+    sandbox_is_running(&sandbox, &request.is_running, &unknown);
+
+    AUTO_CREDENTIALS struct credentials *credentials =
+        credentials_resolve(&request, CREDENTIALS_FOR_INFO, error);
+    AUTO_JSON struct json *envelope =
+        credentials ? envelope_new(&sandbox, credentials, error) : NULL;
+    AUTO_JSON struct json *files = envelope ? describe_files(&sandbox, &withheld, error) : NULL;
+    if (!files)
+        return false;
+
+    json_set(call->reply, "envelope", STEAL(envelope));
+    json_set(call->reply, "plan", plan_to_json(&sandbox.plan));
+    json_set(call->reply, "credentials", credentials_to_json(credentials));
+    json_set(call->reply, "files", STEAL(files));
+    json_set(call->reply, "settings", settings_to_json(&sandbox.settings));
+    json_set(call->reply, "sessions", sessions_to_json(call, sandbox.name));
+    return true;
 }
 
 #define SESSIONS_FIELD                                                                            \

@@ -1,20 +1,42 @@
 #include "daemon/ops/tables.h"
 
 #include "common/text.h"
-#include "daemon/sandbox/sandbox.h"
-#include "daemon/secret/change.h"
 #include "daemon/secret/import.h"
 
+#include "daemon/config/catalog.h"
+#include "daemon/sandbox/areas.h"
+#include "daemon/sandbox/live.h"
 #include <stdlib.h>
 #include <string.h>
 
 static bool open_store(const struct call *call, struct store *store, struct error *error)
 {
     AUTO_SETTINGS struct settings settings = {0};
-    if (!target_settings(call, NULL, &settings, error))
+    if (!sandbox_settings(call, NULL, &settings, error))
         return false;
     *store = store_for(call, &settings);
     return true;
+}
+
+static struct change_set begin_changes(const struct call *call, const struct store *store)
+{
+    return (struct change_set){*store, call->services->secrets, call->progress};
+}
+
+/* Sandboxes are told of what was changed even if a later change failed. Returns `succeeded`. */
+static bool end_changes(const struct call *call, struct change_set *changes, bool succeeded)
+{
+    live_renew_secrets(call, changes);
+    change_set_clear(changes);
+    return succeeded;
+}
+
+static bool change_one(const struct call *call, const struct store *store, enum change_kind kind,
+                       const struct secret *secret, struct error *error)
+{
+    struct change_set changes = begin_changes(call, store);
+
+    return end_changes(call, &changes, change_secret(&changes, kind, secret, error));
 }
 
 /* NULL when the name is not a good one. */
@@ -39,7 +61,7 @@ static bool store_by_hand(struct call *call, enum change_kind kind, struct error
 
     AUTO_FREE char *place = store.backend->describe(&store);
     json_set_string(call->reply, "store", place);
-    return change_secret(call, &store, kind, &secret, error);
+    return change_one(call, &store, kind, &secret, error);
 }
 
 static bool run_create(struct call *call, struct error *error)
@@ -86,8 +108,57 @@ static bool run_delete(struct call *call, struct error *error)
         return false;
     return progress_confirm(call->progress, "delete", error, "this deletes the secret %s for good",
                             name) &&
-           change_secret(call, &store, CHANGE_DELETE, &(struct secret){.name = (char *)name},
-                         error);
+           change_one(call, &store, CHANGE_DELETE, &(struct secret){.name = (char *)name}, error);
+}
+
+static bool run_import(struct call *call, struct error *error)
+{
+    AUTO_FREE char *dir = call_profile_dir(call, error);
+    AUTO_PROFILE const struct profile *profile =
+        dir ? catalog_find(call->services->catalog, dir, call->request->agent, error) : NULL;
+    AUTO_SETTINGS struct settings settings = {0};
+    CLEANUP(secret_list_clear) struct secret_list found = {0};
+
+    if (!profile || !sandbox_settings(call, profile, &settings, error) ||
+        !import_from_host(call, profile, &found, error))
+        return false;
+
+    const struct store store = store_for(call, &settings);
+    struct change_set changes = begin_changes(call, &store);
+    struct json *results = json_add(call->reply, "secrets", json_new(JSON_ARRAY));
+    bool dry_run = json_get_bool(call->request->body, "dryRun");
+
+    return end_changes(call, &changes, change_all(&changes, &found, dry_run, results, error));
+}
+
+static bool run_save(struct call *call, struct error *error)
+{
+    AUTO_SANDBOX struct sandbox sandbox = {0};
+    bool running = false;
+
+    if (!sandbox_open_existing(&sandbox, call, error) ||
+        !sandbox_is_running(&sandbox, &running, error))
+        return false;
+    if (!sandbox.profile->file_count)
+        return error_set(error, ERROR_UNSUPPORTED, "the profile %s has no login file to save",
+                         sandbox.profile->name);
+    if (!running)
+        return error_set(error, ERROR_UNAVAILABLE,
+                         "%s is stopped, and a login made inside ended with it; log in again, and "
+                         "save while it runs",
+                         sandbox.name);
+
+    const struct recipient guest = areas_recipient(&sandbox, &sandbox.handle);
+    const struct store store = store_for(call, &sandbox.settings);
+    struct change_set changes = begin_changes(call, &store);
+    CLEANUP(secret_list_clear) struct secret_list found = {0};
+    bool saved = import_from_guest(&guest, sandbox.profile, &found, error) &&
+                 change_all(&changes, &found, false,
+                            json_add(call->reply, "secrets", json_new(JSON_ARRAY)), error) &&
+                 import_mark_saved(&guest, sandbox.profile, &store, &found, error);
+
+    sandbox_yield(&sandbox);
+    return end_changes(call, &changes, saved);
 }
 
 static int compare_names(const void *left, const void *right)
@@ -187,14 +258,14 @@ const struct op secret_ops[] = {
                 {0},
             },
         .returns = imported_fields,
-        .run = import_from_host,
+        .run = run_import,
     },
     {
         .name = "secret.save",
         .summary = "Copy the login of a running sandbox into the store",
         .traits = OP_NEEDS_AGENT,
         .returns = imported_fields,
-        .run = import_from_sandbox,
+        .run = run_save,
     },
     {0},
 };

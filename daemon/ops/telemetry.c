@@ -11,10 +11,10 @@ static bool ask_hull(struct call *call, const char *program, const char *action,
     struct cli_kind kind = hull_kind;
     kind.unattended_variables = NULL;
 
-    struct instance instance = {.program = program, .env = &call->request->env};
+    struct sandbox_handle handle = {.program = program, .env = &call->request->env};
     AUTO_RUNTIME_CLI struct runtime_cli cli = {0};
     AUTO_BUFFER struct buffer out = {0};
-    if (!cli_open(&cli, &kind, &instance, NULL, error) ||
+    if (!cli_open(&cli, &kind, &handle, NULL, error) ||
         !CLI_CALL(&cli, &out, error, "telemetry", action))
         return false;
     json_set_string(call->reply, "hull", out.data ? text_trim(out.data) : "");
@@ -31,7 +31,7 @@ static bool run_telemetry(struct call *call, struct error *error)
                          action);
 
     AUTO_SETTINGS struct settings settings = {0};
-    if (!target_settings(call, NULL, &settings, error))
+    if (!sandbox_settings(call, NULL, &settings, error))
         return false;
     const char *runtime = settings_text(&settings, SETTING_RUNTIME);
     json_set_string(call->reply, "runtime", runtime);

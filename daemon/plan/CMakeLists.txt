@@ -1,2 +1,5 @@
-target_sources(brig_daemon PRIVATE
-    ability.c bridge_plan.c credential_plan.c net_plan.c plan.c view_plan.c)
+# What the shim needs too.
+add_library(brig_plan STATIC fields.c mounts.c plan.c)
+target_link_libraries(brig_plan PUBLIC brig_json brig_proto)
+
+target_sources(brig_daemon PRIVATE describe.c make.c make_fit.c make_network.c make_view.c)

@@ -3,9 +3,9 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/text.h"
+#include "daemon/call/events.h"
 #include "daemon/lib/journal.h"
 #include "daemon/receipts/throttle.h"
-#include "daemon/server/events.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -32,12 +32,12 @@ struct journal_importer {
     pthread_mutex_t lock;
     char *state_dir;
     struct ledger *ledger;
-    struct events *events;
+    const struct events *events;
     struct source *sources;
 };
 
 struct journal_importer *journal_importer_new(const char *state_dir, struct ledger *ledger,
-                                              struct events *events)
+                                              const struct events *events)
 {
     struct journal_importer *importer = memory_new(sizeof *importer);
     pthread_mutex_init(&importer->lock, NULL);
@@ -128,7 +128,8 @@ static void publish(const struct source *source, const struct json *event)
     json_free(json_take(message, "seq"));
     json_free(json_take(message, "v"));
     json_set_string(message, "sandbox", source->sandbox);
-    events_publish(source->importer->events, message);
+    const struct events *events = source->importer->events;
+    events->publish(events->context, message);
 }
 
 static bool take_event(void *context, const struct json *event)

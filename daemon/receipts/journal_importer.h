@@ -8,7 +8,7 @@ struct events;
 
 /* It borrows the ledger and the event stream. */
 struct journal_importer *journal_importer_new(const char *state_dir, struct ledger *ledger,
-                                              struct events *events);
+                                              const struct events *events);
 void journal_importer_free(struct journal_importer *importer);
 
 /* Takes in what is new in every journal. */

@@ -22,19 +22,19 @@ static void add_flag(struct buffer *words, const char *flag, const char *value)
 }
 
 /* False of a name that BRIG_NAME chose, for which the usual words would reach another sandbox. */
-static bool has_default_name(const char *sandbox, const struct record *record)
+static bool has_default_name(const char *own_name, const struct record *record)
 {
     static const struct settings none;
     AUTO_ERROR struct error unusable = {0};
     AUTO_FREE char *suffix = record->project ? project_suffix_of(record->project) : NULL;
     const struct identity identity = {record->agent, suffix, record->name};
     AUTO_FREE char *name = naming_sandbox(&identity, &none, &unusable);
-    return text_equal(name, sandbox);
+    return text_equal(name, own_name);
 }
 
-char *address_of(const char *sandbox, const struct record *record)
+char *address_of(const char *name, const struct record *record)
 {
-    if (record->health != RECORD_SOUND || !has_default_name(sandbox, record))
+    if (record->health != RECORD_SOUND || !has_default_name(name, record))
         return NULL;
     struct buffer words = {0};
     buffer_add_text(&words, record->agent);
@@ -43,39 +43,39 @@ char *address_of(const char *sandbox, const struct record *record)
     return buffer_steal(&words);
 }
 
-static bool has_profile_and_name(const struct target *target, const struct record *record)
+static bool has_profile_and_name(const struct sandbox *sandbox, const struct record *record)
 {
-    const char *name = target->call->request->name;
+    const char *name = sandbox->label;
     bool same_name =
         name && record->name ? strcasecmp(name, record->name) == 0 : name == record->name;
-    return same_name && text_equal(record->agent, target->profile->name);
+    return same_name && text_equal(record->agent, sandbox->agent);
 }
 
 /* Whether the request has said which sandbox it means, beyond the profile and --name. */
-static bool is_specific(const struct target *target)
+static bool is_specific(const struct sandbox *sandbox)
 {
-    const struct settings *settings = &target->settings;
-    return target->project || settings_chosen(settings, SETTING_HERE) ||
-           settings_text(settings, SETTING_NAME) ||
+    const struct settings *settings = &sandbox->settings;
+    return sandbox->project || text_equal(sandbox->name, sandbox->call->request->agent) ||
+           settings_chosen(settings, SETTING_HERE) || settings_text(settings, SETTING_NAME) ||
            settings->values[SETTING_WORKSPACE].source == SOURCE_FLAG;
 }
 
-char *address_project_here(const struct target *target)
+char *address_project_here(const struct sandbox *sandbox)
 {
-    const char *cwd = target->call->request->cwd;
+    const char *cwd = sandbox->call->request->cwd;
     AUTO_FREE char *real =
-        cwd && target->profile && !is_specific(target) ? realpath(cwd, NULL) : NULL;
+        cwd && sandbox->profile && !is_specific(sandbox) ? realpath(cwd, NULL) : NULL;
     if (!real)
         return NULL;
 
     CLEANUP(inventory_listing_clear) struct inventory_listing listing = {0};
-    inventory_list(target->call->services->inventory, NULL, &listing);
+    inventory_list(sandbox->services->inventory, NULL, &listing);
     const char *nearest = NULL;
     for (size_t i = 0; i < listing.count; i++) {
         const struct record *record = listing.entries[i].record;
         if (record->project && path_within(real, record->project) &&
             (!nearest || path_within(record->project, nearest)) &&
-            has_profile_and_name(target, record) &&
+            has_profile_and_name(sandbox, record) &&
             has_default_name(listing.entries[i].name, record))
             nearest = record->project;
     }
@@ -83,77 +83,79 @@ char *address_project_here(const struct target *target)
 }
 
 /* A new string: the words for the sandbox that address_project_here finds, or NULL. */
-static char *address_here(const struct target *target)
+static char *address_here(const struct sandbox *sandbox)
 {
-    AUTO_FREE char *root = address_project_here(target);
+    AUTO_FREE char *root = address_project_here(sandbox);
     if (!root)
         return NULL;
-    AUTO_FREE char *cwd = realpath(target->call->request->cwd, NULL);
+    AUTO_FREE char *cwd = realpath(sandbox->call->request->cwd, NULL);
     bool is_root = text_equal(cwd, root);
     struct buffer words = {0};
-    buffer_printf(&words, "%s%s", target->call->request->agent, is_root ? " --here" : "");
+    buffer_printf(&words, "%s%s", sandbox->call->request->agent, is_root ? " --here" : "");
     add_flag(&words, "--project", is_root ? NULL : root);
-    add_flag(&words, "--name", target->call->request->name);
+    add_flag(&words, "--name", sandbox->label);
     return buffer_steal(&words);
 }
 
-bool address_point_here(const struct target *target)
+bool address_point_here(const struct sandbox *sandbox)
 {
-    AUTO_FREE char *address = address_here(target);
+    AUTO_FREE char *address = address_here(sandbox);
     if (address)
-        progress_say(target->call->progress, PROGRESS_NOTE,
-                     "this is %s; for this project's own sandbox, use `%s`", target->name, address);
+        progress_say(sandbox->call->progress, PROGRESS_NOTE,
+                     "this is %s; for this project's own sandbox, use `%s`", sandbox->name,
+                     address);
     return address != NULL;
 }
 
-static bool check_own_record(const struct target *target, struct error *error)
+static bool check_own_record(const struct sandbox *sandbox, struct error *error)
 {
-    const struct record *record = target->record;
-    if (record->health != RECORD_SOUND || has_profile_and_name(target, record))
+    const struct record *record = sandbox->record;
+    if (record->health != RECORD_SOUND || has_profile_and_name(sandbox, record))
         return true;
     return error_set(error, ERROR_EXISTS,
                      "%s is the sandbox of %s%s%s; choose another --name, or remove that one",
-                     target->name, record->agent, record->name ? " named " : "",
+                     sandbox->name, record->agent, record->name ? " named " : "",
                      record->name ? record->name : "");
 }
 
 /* With profiles "a" and "a-b", `a --name b` and `a --name b-c` would take the homes of "a-b". */
-static bool check_other_profiles(const struct target *target, struct error *error)
+static bool check_other_profiles(const struct sandbox *sandbox, struct error *error)
 {
-    const char *own = text_after(target->name, SANDBOX_PREFIX);
-    if (!target->call->request->name || !text_after(own, target->profile->name))
+    const char *own = text_after(sandbox->name, SANDBOX_PREFIX);
+    if (!sandbox->label || !text_after(own, sandbox->profile->name))
         return true;
-    for (size_t length = strlen(target->profile->name) + 1; length <= strlen(own); length++) {
+    for (size_t length = strlen(sandbox->profile->name) + 1; length <= strlen(own); length++) {
         if (own[length] != '-' && own[length] != '\0')
             continue;
         AUTO_ERROR struct error absent = {0};
         AUTO_FREE char *other = text_slice(own, length);
         const struct profile *profile =
-            catalog_find(target->call->services->catalog, target->profile_dir, other, &absent);
+            catalog_find(sandbox->services->catalog, sandbox->profile_dir, other, &absent);
         bool is_taken = profile && text_equal(profile->name, other);
         profile_release(profile);
         if (is_taken)
             return error_set(error, ERROR_REFUSED,
                              "%s would be a sandbox of the profile %s; choose another --name",
-                             target->name, other);
+                             sandbox->name, other);
     }
     return true;
 }
 
-bool address_check_free(const struct target *target, struct error *error)
+bool address_check_free(const struct sandbox *sandbox, struct error *error)
 {
-    return target->record ? check_own_record(target, error) : check_other_profiles(target, error);
+    return sandbox->record ? check_own_record(sandbox, error)
+                           : check_other_profiles(sandbox, error);
 }
 
 /* A new string: the words for a sandbox whose --name is near the one asked for, or NULL. */
-static char *address_misspelt(const struct target *target)
+static char *address_misspelt(const struct sandbox *sandbox)
 {
     CLEANUP(inventory_listing_clear) struct inventory_listing listing = {0};
-    inventory_list(target->call->services->inventory, NULL, &listing);
+    inventory_list(sandbox->services->inventory, NULL, &listing);
 
     /* Whole names share so much that they would all be near, so the --names are compared. */
-    const char *own = text_after(target->name, SANDBOX_PREFIX);
-    const char *typed = own ? target->call->request->name : NULL;
+    const char *own = text_after(sandbox->name, SANDBOX_PREFIX);
+    const char *typed = own ? sandbox->label : NULL;
     struct suggestion guess = {.typed = typed};
     const struct inventory_entry *meant = NULL;
     for (size_t i = 0; typed && i < listing.count; i++) {
@@ -167,16 +169,16 @@ static char *address_misspelt(const struct target *target)
     return meant ? address_of(meant->name, meant->record) : NULL;
 }
 
-bool address_explain_missing(const struct target *target, struct error *error)
+bool address_explain_missing(const struct sandbox *sandbox, struct error *error)
 {
-    AUTO_FREE char *address = address_here(target);
+    AUTO_FREE char *address = address_here(sandbox);
     if (!address)
-        address = address_misspelt(target);
+        address = address_misspelt(sandbox);
     if (address)
         error_set(error, ERROR_NOT_FOUND, "there is no sandbox %s; did you mean `%s`?",
-                  target->name, address);
+                  sandbox->name, address);
     else
         error_set(error, ERROR_NOT_FOUND, "there is no sandbox %s; `brig ls` lists them",
-                  target->name);
+                  sandbox->name);
     return address != NULL;
 }

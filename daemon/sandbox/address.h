@@ -5,17 +5,17 @@
 
 /* A new string: the words that follow a verb, such as "claude-code --name refactor". NULL for a
  * sandbox that only its own name can address. */
-char *address_of(const char *sandbox, const struct record *record);
+char *address_of(const char *name, const struct record *record);
 
-/* A new string: the nearest project around the request's directory that has a sandbox of the
- * target's profile and --name. NULL if there is none, or the request has said which it means. */
-char *address_project_here(const struct target *target);
+/* A new string: the nearest project around the request's directory that has a sandbox of this
+ * one's profile and --name. NULL if there is none, or the request has said which it means. */
+char *address_project_here(const struct sandbox *sandbox);
 
-/* If there is such a sandbox, notes that the target is another one, and is true. */
-bool address_point_here(const struct target *target);
+/* If there is such a sandbox, notes that this is another one, and is true. */
+bool address_point_here(const struct sandbox *sandbox);
 
-/* Refuses a target whose name belongs to another profile's sandbox, or to another --name's. */
-bool address_check_free(const struct target *target, struct error *error);
+/* Refuses a sandbox whose name belongs to another profile's sandbox, or to another --name's. */
+bool address_check_free(const struct sandbox *sandbox, struct error *error);
 
-/* Sets ERROR_NOT_FOUND for a target that does not exist. True when it could suggest another. */
-bool address_explain_missing(const struct target *target, struct error *error);
+/* Sets ERROR_NOT_FOUND for a sandbox that does not exist. True when it could suggest another. */
+bool address_explain_missing(const struct sandbox *sandbox, struct error *error);

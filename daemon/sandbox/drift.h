@@ -8,9 +8,9 @@
  * directory of the same name. */
 char *drift_directories(const struct plan *plan);
 
-/* Appends a word for each part that differs. `planned` is the target's plan as JSON. */
-void drift_find(const struct target *target, const struct json *planned, struct strlist *changes);
+/* Appends a word for each part in which a running sandbox differs from `planned`. */
+void drift_find(const struct record *record, const struct plan *planned, struct strlist *changes);
 
 /* Asks whatever must be asked before a boot. `status` is the sandbox's now. */
-bool drift_confirm(const struct target *target, const struct instance_status *status,
+bool drift_confirm(const struct sandbox *sandbox, const struct sandbox_status *status,
                    const struct strlist *changes, struct error *error);

@@ -5,5 +5,5 @@
 #include "daemon/secret/credentials.h"
 
 /* An object of rows in order, each a label and its text. */
-struct json *envelope_new(const struct target *target, const struct credentials *credentials,
+struct json *envelope_new(const struct sandbox *sandbox, const struct credentials *credentials,
                           struct error *error);

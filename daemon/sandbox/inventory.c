@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "daemon/sandbox/naming.h"
 
+#include "daemon/lib/guest_files.h"
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -12,8 +13,8 @@
 #include <unistd.h>
 
 /* It is in the list while it has a record or a queue. */
-struct sandbox {
-    struct sandbox *next; /* by name */
+struct inventory_slot {
+    struct inventory_slot *next; /* by name */
     struct inventory *inventory;
     char *name;
     const struct record *record;
@@ -26,38 +27,38 @@ struct sandbox {
 struct inventory {
     char *dir;
     pthread_mutex_t lock; /* for the list and all in it; never held across a system call */
-    struct sandbox *first;
+    struct inventory_slot *first;
 };
 
 /* The link that points to this name, or to where it would go. */
-static struct sandbox **find_link(struct inventory *inventory, const char *name)
+static struct inventory_slot **find_link(struct inventory *inventory, const char *name)
 {
-    struct sandbox **link = &inventory->first;
+    struct inventory_slot **link = &inventory->first;
     while (*link && strcmp((*link)->name, name) < 0)
         link = &(*link)->next;
     return link;
 }
 
-static struct sandbox *find_or_add(struct inventory *inventory, const char *name)
+static struct inventory_slot *find_or_add(struct inventory *inventory, const char *name)
 {
-    struct sandbox **link = find_link(inventory, name);
+    struct inventory_slot **link = find_link(inventory, name);
     if (*link && strcmp((*link)->name, name) == 0)
         return *link;
-    struct sandbox *sandbox = memory_new(sizeof *sandbox);
-    *sandbox = (struct sandbox){.next = *link, .inventory = inventory, .name = text_copy(name)};
-    pthread_cond_init(&sandbox->turn, NULL);
-    *link = sandbox;
-    return sandbox;
+    struct inventory_slot *slot = memory_new(sizeof *slot);
+    *slot = (struct inventory_slot){.next = *link, .inventory = inventory, .name = text_copy(name)};
+    pthread_cond_init(&slot->turn, NULL);
+    *link = slot;
+    return slot;
 }
 
-static void drop(struct sandbox **link)
+static void drop(struct inventory_slot **link)
 {
-    struct sandbox *sandbox = *link;
-    *link = sandbox->next;
-    record_release(sandbox->record);
-    pthread_cond_destroy(&sandbox->turn);
-    free(sandbox->name);
-    free(sandbox);
+    struct inventory_slot *slot = *link;
+    *link = slot->next;
+    record_release(slot->record);
+    pthread_cond_destroy(&slot->turn);
+    free(slot->name);
+    free(slot);
 }
 
 char *inventory_dir(const struct inventory *inventory, const char *name)
@@ -95,81 +96,81 @@ void inventory_free(struct inventory *inventory)
     free(inventory);
 }
 
-struct sandbox *inventory_enter(struct inventory *inventory, const char *name,
-                                const struct progress *progress)
+struct inventory_slot *inventory_enter(struct inventory *inventory, const char *name,
+                                       const struct progress *progress)
 {
     pthread_mutex_lock(&inventory->lock);
-    struct sandbox *sandbox = find_or_add(inventory, name);
-    uint64_t ticket = sandbox->tickets_given++;
-    const char *activity = sandbox->activity;
+    struct inventory_slot *slot = find_or_add(inventory, name);
+    uint64_t ticket = slot->tickets_given++;
+    const char *activity = slot->activity;
     pthread_mutex_unlock(&inventory->lock);
 
     if (activity)
         progress_say(progress, PROGRESS_DETAIL, "waiting for %s, which is %s", name, activity);
 
     pthread_mutex_lock(&inventory->lock);
-    while (sandbox->tickets_served != ticket)
-        pthread_cond_wait(&sandbox->turn, &inventory->lock);
+    while (slot->tickets_served != ticket)
+        pthread_cond_wait(&slot->turn, &inventory->lock);
     pthread_mutex_unlock(&inventory->lock);
-    return sandbox;
+    return slot;
 }
 
-void inventory_leave(struct sandbox *sandbox)
+void inventory_leave(struct inventory_slot *slot)
 {
-    if (!sandbox)
+    if (!slot)
         return;
-    struct inventory *inventory = sandbox->inventory;
+    struct inventory *inventory = slot->inventory;
     pthread_mutex_lock(&inventory->lock);
-    sandbox->activity = NULL;
-    if (++sandbox->tickets_served < sandbox->tickets_given)
-        pthread_cond_broadcast(&sandbox->turn);
-    else if (!sandbox->record)
-        drop(find_link(inventory, sandbox->name));
+    slot->activity = NULL;
+    if (++slot->tickets_served < slot->tickets_given)
+        pthread_cond_broadcast(&slot->turn);
+    else if (!slot->record)
+        drop(find_link(inventory, slot->name));
     pthread_mutex_unlock(&inventory->lock);
 }
 
-static void replace_record(struct sandbox *sandbox, const struct record *record)
+static void replace_record(struct inventory_slot *slot, const struct record *record)
 {
-    pthread_mutex_lock(&sandbox->inventory->lock);
-    const struct record *old = sandbox->record;
-    sandbox->record = record_retain(record);
-    pthread_mutex_unlock(&sandbox->inventory->lock);
+    pthread_mutex_lock(&slot->inventory->lock);
+    const struct record *old = slot->record;
+    slot->record = record_retain(record);
+    pthread_mutex_unlock(&slot->inventory->lock);
     record_release(old);
 }
 
-bool inventory_store(struct sandbox *sandbox, const struct record *record, struct error *error)
+bool inventory_store(struct inventory_slot *slot, const struct record *record, struct error *error)
 {
-    if (sandbox->record && json_equal(sandbox->record->document, record->document))
+    if (slot->record && json_equal(slot->record->document, record->document))
         return true;
-    AUTO_FREE char *dir = inventory_dir(sandbox->inventory, sandbox->name);
+    AUTO_FREE char *dir = inventory_dir(slot->inventory, slot->name);
     if (!file_make_dirs(dir, 0700, error) || !record_save(record, dir, error))
         return false;
-    replace_record(sandbox, record);
+    replace_record(slot, record);
     return true;
 }
 
-bool inventory_erase(struct sandbox *sandbox, struct error *error)
+bool inventory_erase(struct inventory_slot *slot, struct error *error)
 {
-    AUTO_FREE char *dir = inventory_dir(sandbox->inventory, sandbox->name);
-    if (!file_remove_tree(AT_FDCWD, dir, error))
+    AUTO_FREE char *dir = inventory_dir(slot->inventory, slot->name);
+    if (!guest_files_remove(dir, error))
         return false;
-    replace_record(sandbox, NULL);
+    replace_record(slot, NULL);
     return true;
 }
 
-void inventory_set_activity(struct sandbox *sandbox, const char *activity)
+void inventory_set_activity(struct inventory_slot *slot, const char *activity)
 {
-    pthread_mutex_lock(&sandbox->inventory->lock);
-    sandbox->activity = activity;
-    pthread_mutex_unlock(&sandbox->inventory->lock);
+    pthread_mutex_lock(&slot->inventory->lock);
+    slot->activity = activity;
+    pthread_mutex_unlock(&slot->inventory->lock);
 }
 
 const struct record *inventory_find(struct inventory *inventory, const char *name)
 {
     pthread_mutex_lock(&inventory->lock);
-    const struct sandbox *sandbox = *find_link(inventory, name);
-    bool is_found = sandbox && strcmp(sandbox->name, name) == 0;
-    const struct record *record = is_found ? record_retain(sandbox->record) : NULL;
+    const struct inventory_slot *slot = *find_link(inventory, name);
+    bool is_found = slot && strcmp(slot->name, name) == 0;
+    const struct record *record = is_found ? record_retain(slot->record) : NULL;
     pthread_mutex_unlock(&inventory->lock);
     return record;
 }
@@ -178,10 +179,10 @@ void inventory_list(struct inventory *inventory, const char *name,
                     struct inventory_listing *listing)
 {
     pthread_mutex_lock(&inventory->lock);
-    for (const struct sandbox *sandbox = inventory->first; sandbox; sandbox = sandbox->next)
-        if (sandbox->record && (!name || strcmp(sandbox->name, name) == 0))
+    for (const struct inventory_slot *slot = inventory->first; slot; slot = slot->next)
+        if (slot->record && (!name || strcmp(slot->name, name) == 0))
             *ARRAY_PUSH(listing->entries, listing->count) = (struct inventory_entry){
-                text_copy(sandbox->name), record_retain(sandbox->record), sandbox->activity};
+                text_copy(slot->name), record_retain(slot->record), slot->activity};
     pthread_mutex_unlock(&inventory->lock);
 }
 

@@ -12,21 +12,21 @@ void inventory_free(struct inventory *inventory);
 char *inventory_dir(const struct inventory *inventory, const char *name);
 
 /* Joins the queue of a name, which need not exist, and waits to be first. */
-struct sandbox *inventory_enter(struct inventory *inventory, const char *name,
-                                const struct progress *progress);
-void inventory_leave(struct sandbox *sandbox);
+struct inventory_slot *inventory_enter(struct inventory *inventory, const char *name,
+                                       const struct progress *progress);
+void inventory_leave(struct inventory_slot *slot);
 
 /* The next three are for whoever is first in the queue. */
 
 /* Makes the sandbox exist, with this record. It is not written again if it is unchanged. */
-bool inventory_store(struct sandbox *sandbox, const struct record *record, struct error *error);
+bool inventory_store(struct inventory_slot *slot, const struct record *record, struct error *error);
 
 /* Deletes its directory. */
-bool inventory_erase(struct sandbox *sandbox, struct error *error);
+bool inventory_erase(struct inventory_slot *slot, struct error *error);
 
 /* A static word such as "starting", for `ls` and for those who wait. It lasts until the turn ends.
  */
-void inventory_set_activity(struct sandbox *sandbox, const char *activity);
+void inventory_set_activity(struct inventory_slot *slot, const char *activity);
 
 /* A new reference, or NULL when the sandbox does not exist. */
 const struct record *inventory_find(struct inventory *inventory, const char *name);

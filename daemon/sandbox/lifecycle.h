@@ -1,23 +1,16 @@
-/* A sandbox's life, from boot to removal. */
+/* A sandbox's life, from boot to removal. All of it is for whoever is first in its queue. */
 #pragma once
 
+#include "daemon/lib/command.h"
 #include "daemon/sandbox/sandbox.h"
 
-/* The environment of one command in the guest. */
-struct command_env {
-    struct strlist variables;
-    struct strlist stored;     /* as in struct command */
-    struct strlist agent_args; /* for the agent alone, after those that it always gets */
-};
+/* Refuses a plan that could not boot, as far as that can be told without trying. It changes
+ * nothing. The keys of the project's file that wait for `brig trust` are added to `withheld`. */
+bool lifecycle_check(const struct sandbox *sandbox, struct strlist *withheld, struct error *error);
 
-void command_env_clear(struct command_env *env);
+/* A new string that warns of those keys, or NULL if there are none. */
+char *lifecycle_describe_withheld(const struct sandbox *sandbox, const struct strlist *withheld);
 
 /* Boots the sandbox unless it is running as planned, delivers its credentials, and gives the
- * environment that the agent would have. */
-bool lifecycle_ensure(struct target *target, struct command_env *env, struct error *error);
-
-/* Stopping a stopped sandbox is success. */
-bool lifecycle_stop(struct target *target, struct error *error);
-
-/* Stops it, and deletes all but its workspace. Only `force` drops work that was not applied. */
-bool lifecycle_remove(struct target *target, bool force, struct error *error);
+ * environment that the agent would have. After a failure the sandbox is as it was: see boot.c. */
+bool lifecycle_ensure(struct sandbox *sandbox, struct command_env *env, struct error *error);

@@ -43,7 +43,7 @@ static enum record_health read_document(struct record *record, const struct json
             return RECORD_DAMAGED;
     }
     record->choices = json_get(document, "choices");
-    record->plan = json_get(document, "plan");
+    record->is_unsettled = json_get_bool(document, "unsettled");
     return json_is(record->choices, JSON_OBJECT) ? RECORD_SOUND : RECORD_DAMAGED;
 }
 
@@ -52,8 +52,13 @@ static const struct record *adopt(struct json *document)
 {
     struct record *record = memory_new(sizeof *record);
     enum record_health health = read_document(record, document);
+    AUTO_ERROR struct error unreadable = {0}; /* a sandbox whose plan is not known restarts */
+    const struct json *plan = json_get(document, "plan");
+
     if (health != RECORD_SOUND)
         *record = (struct record){.health = health};
+    else if (plan && plan_from_json(&record->parsed_plan, plan, &unreadable))
+        record->plan = &record->parsed_plan;
     record->document = document;
     record->references = 1;
     return record;
@@ -67,7 +72,9 @@ const struct record *record_new(const struct record *fields)
         json_set_string(document, texts[i].key, *text_of(fields, i));
     json_set(document, "choices", json_copy(fields->choices));
     if (fields->plan)
-        json_set(document, "plan", json_copy(fields->plan));
+        json_set(document, "plan", plan_to_json(fields->plan));
+    if (fields->is_unsettled)
+        json_set_bool(document, "unsettled", true);
     return adopt(document);
 }
 
@@ -102,6 +109,7 @@ void record_release(const struct record *record)
     if (!owned || --owned->references > 0)
         return;
     json_free(owned->document);
+    plan_clear(&owned->parsed_plan);
     free(owned);
 }
 

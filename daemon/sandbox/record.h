@@ -2,7 +2,7 @@
  * does not change once it is made. */
 #pragma once
 
-#include "common/json.h"
+#include "daemon/plan/plan.h"
 
 #include <stdatomic.h>
 
@@ -23,9 +23,11 @@ struct record {
     const char *program;        /* the runtime's, at the last start */
     const char *directories;    /* tells whether the workspace or the project has been replaced */
     const struct json *choices; /* the settings that the user asked for */
-    const struct json *plan;    /* of the last start */
+    const struct plan *plan;    /* of the last start; NULL before the first */
+    bool is_unsettled; /* the running sandbox may not have been told of a change to `plan` */
 
     struct json *document;
+    struct plan parsed_plan;
     atomic_uint references;
 };
 

@@ -1,75 +1,75 @@
-/* The sandbox that a request means, with all that an op needs in order to act on it. */
+/* The sandbox that a request means, and that request's turn at it. Nothing below this folder sees
+ * it: an area is given the plan, or less. */
 #pragma once
 
-#include "daemon/driver/driver.h"
-#include "daemon/ops/op.h"
+#include "daemon/call/call.h"
+#include "daemon/config/profile.h"
+#include "daemon/config/project.h"
 #include "daemon/sandbox/record.h"
+#include "daemon/sandbox/services.h"
 
-struct target {
+struct sandbox {
     struct call *call;
+    struct services *services;
+
+    /* Which it is: see selection.h. */
+    char *name;
+    char *agent;             /* the name of its profile */
+    char *label;             /* its --name, as typed; or NULL */
+    struct project *project; /* NULL unless it is a project's sandbox */
+    bool is_implied;         /* it is the surrounding project's, which the request did not name */
     const struct profile *profile;
     char *profile_dir;
-    struct project *project; /* NULL unless it is a project's sandbox */
     struct settings settings;
-    char *name;
-    char *workspace;
-    struct sandbox *sandbox; /* its place in the inventory; this request is first in its queue */
+
+    /* From when the request is first in its queue. */
+    struct inventory_slot *turn;
     const struct record *record; /* NULL until the sandbox exists */
     char *dir;
     char *journal;
-    const struct driver *driver;
-    struct instance instance;
+
+    /* What is planned for it. */
+    struct sandbox_handle handle;
     struct plan plan;
-    char *attach_dir; /* where a command starts in the guest */
+    char *start_dir; /* where a command starts in the guest */
 };
 
-/* Resolves the request's agent, name and options, waits for its turn in that sandbox's queue, and
- * makes the plan. Creates nothing. Close the target even after a failure. */
-bool target_open(struct target *target, struct call *call, struct error *error);
+#define AUTO_SANDBOX CLEANUP(sandbox_close)
 
-/* Finds only the name, and waits for nothing. If no sandbox has the usual name, that of the project
- * around the request's directory is meant. */
-bool target_name_existing(struct target *target, struct call *call, struct error *error);
+/* Each of these selects the request's sandbox and waits for its turn. None creates anything. Close
+ * the sandbox even after a failure. */
 
-/* As target_open, for the sandbox that target_name_existing finds; ERROR_NOT_FOUND if there is
- * none. The plan is the remembered one. */
-bool target_open_existing(struct target *target, struct call *call, struct error *error);
+/* Plans as the request asks. */
+bool sandbox_open(struct sandbox *sandbox, struct call *call, struct error *error);
+/* ERROR_NOT_FOUND if there is none. The plan is made from what it remembers, and from no choice of
+ * the request's. */
+bool sandbox_open_existing(struct sandbox *sandbox, struct call *call, struct error *error);
+/* The same, for a request that only a project's sandbox can serve. */
+bool sandbox_open_project(struct sandbox *sandbox, struct call *call, struct error *error);
+/* Makes no plan, so it works even if the profile is gone or the record is damaged. `name` is the
+ * sandbox's, or NULL for the one that the request means. Leaves `record` NULL if there is none. */
+bool sandbox_open_recorded(struct sandbox *sandbox, struct call *call, const char *name,
+                           struct error *error);
 
-enum target_ending {
-    TARGET_TO_STOP,
-    TARGET_TO_REMOVE,
-};
+/* Lets the sandbox's next request go ahead. The fields stay valid, so long work in the guest can go
+ * on without holding up the queue. */
+void sandbox_yield(struct sandbox *sandbox);
+void sandbox_close(struct sandbox *sandbox);
 
-/* For ending a sandbox, which must work even if its profile is gone or its record is damaged: the
- * target has no driver and may have no profile, and its plan has only a name, a workspace and a
- * project. `name` is the sandbox's, or NULL for the one that the request means. Leaves `record`
- * NULL if there is none. */
-bool target_open_to_end(struct target *target, struct call *call, const char *name,
-                        enum target_ending ending, struct error *error);
-
-/* Lets the sandbox's next request go ahead. The target's fields stay valid, so long work in the
- * guest can go on without holding up the queue. */
-void target_yield(struct target *target);
-
-#define AUTO_TARGET CLEANUP(target_close)
-void target_close(struct target *target);
-
-/* The runtime that last started an existing sandbox, which need not be the plan's. */
-const struct driver *target_last_driver(const struct target *target, struct instance *instance,
-                                        struct error *error);
-
-bool target_status(const struct target *target, struct instance_status *status,
-                   struct error *error);
-bool target_is_running(const struct target *target, bool *running, struct error *error);
+/* Makes the plan again, as for a sandbox that remembers `choices`. It stores nothing. */
+bool sandbox_replan(struct sandbox *sandbox, const struct json *choices, struct error *error);
 
 /* Replaces the sandbox's record, and takes a reference of its own to the new one. */
-bool target_store(struct target *target, const struct record *record, struct error *error);
+bool sandbox_store(struct sandbox *sandbox, const struct record *record, struct error *error);
 
-/* Changes one remembered setting and makes the plan again, so that the next command neither
- * restarts the sandbox nor undoes the change. The caller then tells the running sandbox. */
-bool target_amend(struct target *target, enum setting_id id, const struct json *value,
-                  struct error *error);
+/* The handle for the runtime that last started a sandbox, which need not be the plan's. It borrows
+ * from the call and the record. */
+bool sandbox_recorded_handle(const struct sandbox *sandbox, struct sandbox_handle *handle,
+                             struct error *error);
+bool sandbox_status(const struct sandbox *sandbox, struct sandbox_status *status,
+                    struct error *error);
+bool sandbox_is_running(const struct sandbox *sandbox, bool *running, struct error *error);
 
-/* The settings of a request that is about no sandbox. `profile` may be NULL. */
-bool target_settings(const struct call *call, const struct profile *profile,
-                     struct settings *settings, struct error *error);
+/* Fills zeroed settings for a request that is about no sandbox. `profile` may be NULL. */
+bool sandbox_settings(const struct call *call, const struct profile *profile,
+                      struct settings *settings, struct error *error);

@@ -3,14 +3,13 @@
 #include "daemon/config/catalog.h"
 #include "daemon/config/project.h"
 #include "daemon/config/settings_files.h"
-#include "daemon/driver/driver.h"
 #include "daemon/home/git_env.h"
 #include "daemon/home/seed.h"
 #include "daemon/image/image.h"
 #include "daemon/receipts/receipts.h"
 #include "daemon/sandbox/boot_limiter.h"
 #include "daemon/sandbox/inventory.h"
-#include "daemon/secret/credentials.h"
+#include "daemon/secret/secret_cache.h"
 
 #include <uv.h>
 
@@ -21,17 +20,19 @@ enum {
 bool services_start(struct services *services, struct error *error)
 {
     const char *state_dir = services->locations.state_dir;
-    services->limiter = boot_limiter_new(uv_available_parallelism(), BOOT_HOLD_MS);
+    services->boot_limiter = boot_limiter_new(uv_available_parallelism(), BOOT_HOLD_MS);
     services->settings_files = settings_files_new();
     services->catalog = catalog_new();
     services->secrets = secret_cache_new();
-    services->images = image_store_new(services->locations.image_store);
+    services->driver_cache = driver_cache_new();
+    services->images =
+        image_store_new(services->locations.image_store, services->builder, services->driver_cache);
     services->projects = projects_new();
     services->seeder = seeder_new();
     services->git_cache = git_cache_new();
-    services->driver_cache = driver_cache_new();
+
     return (services->inventory = inventory_new(state_dir, error)) &&
-           (services->receipts = receipts_new(state_dir, services->events, error));
+           (services->receipts = receipts_new(state_dir, &services->events, error));
 }
 
 void services_clear(struct services *services)
@@ -46,6 +47,6 @@ void services_clear(struct services *services)
     secret_cache_free(services->secrets);
     catalog_free(services->catalog);
     settings_files_free(services->settings_files);
-    boot_limiter_free(services->limiter);
+    boot_limiter_free(services->boot_limiter);
     locations_clear(&services->locations);
 }

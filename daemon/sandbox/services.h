@@ -1,13 +1,20 @@
 /* The daemon's long-lived parts. Each is safe to use from any thread. */
 #pragma once
 
+#include "daemon/call/events.h"
+#include "daemon/driver/driver.h"
+#include "daemon/image/builder.h"
 #include "proto/locations.h"
 
 struct services {
+    /* Whoever starts the services sets these. */
     struct locations locations;
-    struct events *events;
+    struct events events;
+    const struct driver *const *drivers; /* NULL-terminated; the first is the default */
+    const struct image_builder *builder; /* may be NULL */
+
     struct inventory *inventory;
-    struct boot_limiter *limiter;
+    struct boot_limiter *boot_limiter;
     struct settings_files *settings_files;
     struct catalog *catalog; /* profiles */
     struct secret_cache *secrets;
@@ -19,6 +26,6 @@ struct services {
     struct driver_cache *driver_cache;
 };
 
-/* Starts the rest once `locations` and `events` are set and the state directory's lock is held. */
+/* Call it with the state directory's lock held. */
 bool services_start(struct services *services, struct error *error);
 void services_clear(struct services *services);

@@ -1,26 +1,27 @@
 #include "daemon/sandbox/sessions.h"
 
-#include "daemon/driver/driver.h"
+#include "daemon/plan/fields.h"
 #include "daemon/sandbox/inventory.h"
+#include "daemon/sandbox/services.h"
 
 static void add_state(const struct call *call, const struct inventory_entry *entry,
                       struct json *session)
 {
     const struct services *services = call->services;
     AUTO_FREE char *dir = inventory_dir(services->inventory, entry->name);
-    const struct instance instance = {
+    AUTO_ERROR struct error error = {0};
+    const struct sandbox_handle handle = {
         .name = entry->name,
         .dir = dir,
         .state_dir = services->locations.state_dir,
-        .runtime = entry->record->runtime ? entry->record->runtime : drivers[0]->name,
+        .driver = driver_find(services->drivers, entry->record->runtime, &error),
         .program = entry->record->program,
         .env = &call->request->env,
         .cache = services->driver_cache,
     };
-    AUTO_ERROR struct error error = {0};
-    struct instance_status status = {0};
-    const struct driver *driver = driver_find(instance.runtime, &error);
-    bool is_known = driver && driver->status(&instance, &status, &error);
+    struct sandbox_status status = {0};
+
+    bool is_known = handle.driver && handle.driver->status(&handle, &status, &error);
 
     const char *state = status.running ? "running" : "stopped";
     json_set_bool(session, "running", status.running);
@@ -45,7 +46,8 @@ static struct json *session_to_json(const struct call *call, const struct invent
     json_set_string(session, "workspace", record->workspace);
     json_set_string(session, "project", record->project);
     json_set_string(session, "runtime", record->runtime);
-    json_set_string(session, "isolation", json_get_string(record->plan, "isolation"));
+    if (record->plan)
+        json_set_string(session, "isolation", isolation_names[record->plan->isolation]);
     add_state(call, entry, session);
     if (record->health != RECORD_SOUND)
         json_set_string(session, "problem",

@@ -2,8 +2,6 @@
 
 #include "common/clock.h"
 #include "common/text.h"
-#include "daemon/secret/delivery.h"
-#include "daemon/secret/secret_cache.h"
 
 static bool apply(const struct store *store, enum change_kind kind, const struct secret *secret,
                   struct error *error)
@@ -28,21 +26,27 @@ static bool apply(const struct store *store, enum change_kind kind, const struct
     return store->backend->write(store, secret, error);
 }
 
-bool change_secret(const struct call *call, const struct store *store, enum change_kind kind,
-                   const struct secret *secret, struct error *error)
+bool change_secret(struct change_set *changes, enum change_kind kind, const struct secret *secret,
+                   struct error *error)
 {
     if (kind != CHANGE_DELETE && !secret_check_value(&secret->value, error))
         return false;
 
-    AUTO_FREE char *identity = store_identity(store);
-    secret_cache_begin_change(call->services->secrets, identity, secret->name);
-    bool changed = apply(store, kind, secret, error);
+    AUTO_FREE char *identity = store_identity(&changes->store);
+    secret_cache_begin_change(changes->cache, identity, secret->name);
+    bool changed = apply(&changes->store, kind, secret, error);
+    secret_cache_end_change(changes->cache, identity, secret->name);
+
     if (changed)
-        delivery_rotate(call, store, secret->name, kind == CHANGE_DELETE ? NULL : &secret->value);
-    secret_cache_end_change(call->services->secrets, identity, secret->name);
-    if (changed && kind == CHANGE_DELETE)
-        delivery_take_back_files(call, store, secret->name);
+        strlist_add_unique(kind == CHANGE_DELETE ? &changes->deleted : &changes->written,
+                           secret->name);
     return changed;
+}
+
+void change_set_clear(struct change_set *changes)
+{
+    strlist_clear(&changes->written);
+    strlist_clear(&changes->deleted);
 }
 
 static bool is_same(const struct secret *old, const struct secret *secret)
@@ -56,7 +60,7 @@ static bool is_by_hand(const struct secret *secret)
     return !secret->origin || text_equal(secret->origin, SECRET_BY_HAND);
 }
 
-static bool confirm_replacing(const struct call *call, const struct secret_list *secrets,
+static bool confirm_replacing(const struct progress *progress, const struct secret_list *secrets,
                               const struct secret_list *stored, struct error *error)
 {
     AUTO_STRLIST struct strlist names = {0};
@@ -66,7 +70,7 @@ static bool confirm_replacing(const struct call *call, const struct secret_list 
             strlist_add(&names, old->name);
     }
     AUTO_FREE char *list = strlist_join(&names, ", ");
-    return !names.count || progress_confirm(call->progress, "replace", error,
+    return !names.count || progress_confirm(progress, "replace", error,
                                             "this replaces what was stored by hand: %s", list);
 }
 
@@ -81,23 +85,22 @@ static struct json *describe(const struct secret *secret, const struct secret *o
     return result;
 }
 
-bool change_all(const struct call *call, const struct store *store,
-                const struct secret_list *secrets, bool dry_run, struct json *results,
-                struct error *error)
+bool change_all(struct change_set *changes, const struct secret_list *secrets, bool dry_run,
+                struct json *results, struct error *error)
 {
+    const struct store *store = &changes->store;
     AUTO_STRLIST struct strlist names = {0};
     for (size_t i = 0; i < secrets->count; i++)
         strlist_add(&names, secrets->items[i].name);
     CLEANUP(secret_list_clear) struct secret_list stored = {0};
     if (!store->backend->read(store, &names, &stored, error) ||
-        (!dry_run && !confirm_replacing(call, secrets, &stored, error)))
+        (!dry_run && !confirm_replacing(changes->progress, secrets, &stored, error)))
         return false;
 
     for (size_t i = 0; i < secrets->count; i++) {
         const struct secret *secret = &secrets->items[i];
         const struct secret *old = secret_list_find(&stored, secret->name);
-        if (!dry_run && !is_same(old, secret) &&
-            !change_secret(call, store, CHANGE_PUT, secret, error))
+        if (!dry_run && !is_same(old, secret) && !change_secret(changes, CHANGE_PUT, secret, error))
             return false;
         json_push(results, describe(secret, old));
     }

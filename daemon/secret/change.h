@@ -1,6 +1,9 @@
-/* Every change to a store goes through here, so that running sandboxes learn of it. */
+/* Every change to a store goes through here, so that none is missed when running sandboxes are
+ * told. */
 #pragma once
 
+#include "common/progress.h"
+#include "daemon/secret/secret_cache.h"
 #include "daemon/secret/store.h"
 
 enum change_kind {
@@ -10,12 +13,22 @@ enum change_kind {
     CHANGE_DELETE, /* of the secret, only the name counts */
 };
 
-bool change_secret(const struct call *call, const struct store *store, enum change_kind kind,
-                   const struct secret *secret, struct error *error);
+/* One request's changes to one store. The caller sets the first three members. */
+struct change_set {
+    struct store store;
+    struct secret_cache *cache;
+    const struct progress *progress;
+
+    struct strlist written, deleted; /* the names of the secrets */
+};
+
+void change_set_clear(struct change_set *changes);
+
+bool change_secret(struct change_set *changes, enum change_kind kind, const struct secret *secret,
+                   struct error *error);
 
 /* Stores those of the secrets whose values differ from the store's, and adds a description of each
  * to `results`. It asks before it replaces one that was stored by hand, which may be the only
  * copy. With `dry_run` it only describes. */
-bool change_all(const struct call *call, const struct store *store,
-                const struct secret_list *secrets, bool dry_run, struct json *results,
-                struct error *error);
+bool change_all(struct change_set *changes, const struct secret_list *secrets, bool dry_run,
+                struct json *results, struct error *error);

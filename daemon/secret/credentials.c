@@ -4,7 +4,6 @@
 #include "common/clock.h"
 #include "common/env.h"
 #include "common/text.h"
-#include "daemon/sandbox/sandbox.h"
 #include "daemon/secret/document.h"
 #include "daemon/secret/dotenv.h"
 #include "daemon/secret/host_file.h"
@@ -19,28 +18,29 @@ static const char *ambient_value(const struct credentials *credentials, const ch
     if (text_after(ref, REF_DOTENV))
         return env_get(&credentials->project_env, text_after(ref, REF_DOTENV));
     const char *variable = text_after(ref, REF_ENV);
-    return variable ? env_get(&credentials->target->call->request->env, variable) : NULL;
+    return variable ? env_get(&credentials->request.call->request->env, variable) : NULL;
 }
 
 static bool is_unresolved(const struct credentials *credentials, const char *value)
 {
     return variables_reference_scheme(value) &&
-           !settings_on(&credentials->target->settings, SETTING_ALLOW_REFS);
+           !settings_on(credentials->request.settings, SETTING_ALLOW_REFS);
 }
 
 static bool read_host_files(struct credentials *credentials, struct error *error)
 {
-    const struct target *target = credentials->target;
-    for (size_t i = 0; i < target->profile->host_file_count; i++) {
-        const struct host_file *file = &target->profile->host_files[i];
+    const struct credential_request *request = &credentials->request;
+    for (size_t i = 0; i < request->profile->host_file_count; i++) {
+        const struct host_file *file = &request->profile->host_files[i];
         struct secret *copy = secret_list_push(&credentials->host_files);
         copy->name = text_copy(file->source);
-        if (!host_file_render(file, env_get(&target->call->request->env, "HOME"),
-                              credentials->occasion == CREDENTIALS_FOR_BOOT, target->call->progress,
-                              &copy->value, &credentials->referenced, error))
+        if (!host_file_render(file, env_get(&request->call->request->env, "HOME"),
+                              credentials->occasion == CREDENTIALS_FOR_BOOT,
+                              request->call->progress, &copy->value, &credentials->referenced,
+                              error))
             return false;
     }
-    const char *project = target->plan.view.project;
+    const char *project = request->plan->view.project;
     return !project || !credentials->referenced.count ||
            dotenv_read(project, &credentials->referenced, &credentials->project_env, error);
 }
@@ -60,9 +60,9 @@ static void list_needed(const struct credentials *credentials, struct strlist *n
                 strlist_add_unique(names, text_after(variable->refs.items[j], REF_SECRET));
         }
     }
-    const struct credential_plan *plan = &credentials->target->plan.credentials;
-    for (size_t i = 0; i < plan->file_count; i++)
-        strlist_add_unique(names, text_after(plan->files[i].ref, REF_SECRET));
+    const struct profile *profile = credentials->request.profile;
+    for (size_t i = 0; i < profile->file_count; i++)
+        strlist_add_unique(names, text_after(profile->files[i].ref, REF_SECRET));
 }
 
 static void ask_store(struct credentials *credentials)
@@ -79,7 +79,7 @@ static void ask_store(struct credentials *credentials)
     for (size_t i = 0; i < lookup->found.count; i++) {
         struct secret *secret = &lookup->found.items[i];
         const struct profile_secret *declared =
-            profile_find_secret(credentials->target->profile, secret->name);
+            profile_find_secret(credentials->request.profile, secret->name);
         if (declared && declared->expiry_field && !secret->expires_ms)
             secret->expires_ms = document_expiry_ms(&secret->value, declared->expiry_field);
     }
@@ -88,7 +88,7 @@ static void ask_store(struct credentials *credentials)
 /* Whether a remembered lookup would fail the command, when the store may know better by now. */
 static bool lacks_required(const struct credentials *credentials)
 {
-    const struct profile *profile = credentials->target->profile;
+    const struct profile *profile = credentials->request.profile;
     for (size_t i = 0; credentials->lookup.failure.code && i < profile->secret_count; i++) {
         if (profile->secrets[i].required)
             return true;
@@ -103,11 +103,11 @@ static void look_up(struct credentials *credentials)
     if (!lookup->asked.count)
         return;
 
-    struct secret_cache *secrets = credentials->target->call->services->secrets;
+    struct secret_cache *secrets = credentials->request.recipient.cache;
     lookup->store = store_identity(&credentials->store);
     lookup->generation = secret_cache_generation(secrets);
     if (credentials->occasion != CREDENTIALS_FOR_EXEC ||
-        !secret_cache_recall(secrets, credentials->target->name, lookup) ||
+        !secret_cache_recall(secrets, credentials->request.recipient.name, lookup) ||
         lacks_required(credentials))
         ask_store(credentials);
 }
@@ -158,14 +158,14 @@ static void refuse_denied(const struct credentials *credentials, const struct va
         WARN(credentials,
              "%s was not forwarded: the profile %s denies it, since it can move the agent from its "
              "login to metered billing; set BRIG_ALLOW_DENIED=1 if you mean that",
-             variable->name, credentials->target->profile->name);
+             variable->name, credentials->request.profile->name);
 }
 
 static void grant_variable(struct credentials *credentials, const struct variable *variable)
 {
-    const struct target *target = credentials->target;
-    bool brokered = variable->hosts.count && target->plan.credentials.has_broker &&
-                    settings_on(&target->settings, SETTING_BROKER);
+    const struct credential_request *request = &credentials->request;
+    bool brokered = variable->hosts.count && plan_can(request->plan, CAN_BROKER) &&
+                    settings_on(request->settings, SETTING_BROKER);
     struct grant grant = {brokered ? GRANT_BROKERED : GRANT_VARIABLE, variable->name,
                           .value = variable->literal, .hosts = &variable->hosts};
 
@@ -179,18 +179,18 @@ static void grant_variable(struct credentials *credentials, const struct variabl
 
 static void grant_all(struct credentials *credentials)
 {
-    const struct credential_plan *plan = &credentials->target->plan.credentials;
-    for (size_t i = 0; i < plan->file_count; i++) {
-        struct grant grant = {GRANT_FILE, plan->files[i].path, .mode = plan->files[i].mode};
-        if (try_ref(credentials, plan->files[i].ref, &grant))
+    const struct profile *profile = credentials->request.profile;
+    for (size_t i = 0; i < profile->file_count; i++) {
+        struct grant grant = {GRANT_FILE, profile->files[i].path, .mode = profile->files[i].mode};
+        if (try_ref(credentials, profile->files[i].ref, &grant))
             *ARRAY_PUSH(credentials->grants, credentials->grant_count) = grant;
         else
-            note_missing(credentials, plan->files[i].ref);
+            note_missing(credentials, profile->files[i].ref);
     }
     for (size_t i = 0; i < credentials->host_files.count; i++) {
         const struct secret *copy = &credentials->host_files.items[i];
         *ARRAY_PUSH(credentials->grants, credentials->grant_count) =
-            (struct grant){GRANT_HOST_FILE, credentials->target->profile->host_files[i].path,
+            (struct grant){GRANT_HOST_FILE, credentials->request.profile->host_files[i].path,
                            copy->name, .secret = copy, .mode = S_IRUSR | S_IWUSR};
     }
     for (size_t i = 0; i < credentials->variables.count; i++) {
@@ -206,31 +206,43 @@ static void grant_all(struct credentials *credentials)
 
 static bool resolve(struct credentials *credentials, struct error *error)
 {
-    const struct target *target = credentials->target;
+    const struct credential_request *request = &credentials->request;
     if (!read_host_files(credentials, error) ||
-        !variables_make(&credentials->variables, target->profile, &target->settings,
-                        &target->call->request->env, &credentials->referenced, error))
+        !variables_make(&credentials->variables, request->profile, request->settings,
+                        &request->call->request->env, &credentials->referenced, error))
         return false;
     look_up(credentials);
     grant_all(credentials);
     return grants_check(credentials, error);
 }
 
-struct credentials *credentials_resolve(const struct target *target,
+struct credentials *credentials_resolve(const struct credential_request *request,
                                         enum credential_occasion occasion, struct error *error)
 {
-    /* The last boot may have ended without a word, and this one has been given nothing. */
-    if (occasion == CREDENTIALS_FOR_BOOT)
-        secret_cache_forget(target->call->services->secrets, target->name);
+    AUTO_CREDENTIALS struct credentials *credentials = memory_new(sizeof *credentials);
 
-    struct credentials *credentials = memory_new(sizeof *credentials);
-    credentials->target = target;
+    credentials->request = *request;
     credentials->occasion = occasion;
-    credentials->store = store_for(target->call, &target->settings);
-    if (resolve(credentials, error))
-        return credentials;
-    credentials_free(credentials);
-    return NULL;
+    credentials->store = store_for(request->call, request->settings);
+    return resolve(credentials, error) ? STEAL(credentials) : NULL;
+}
+
+bool grants_refresh(struct credentials *credentials, bool *has_changed, struct error *error)
+{
+    struct lookup *lookup = &credentials->lookup;
+    uint64_t generation = secret_cache_generation(credentials->request.recipient.cache);
+
+    *has_changed = lookup->asked.count > 0 && lookup->generation != generation;
+    if (!*has_changed)
+        return true;
+
+    lookup->generation = generation;
+    ask_store(credentials);
+    memory_release(&credentials->grants);
+    credentials->grant_count = 0;
+    strlist_clear(&credentials->missing);
+    grant_all(credentials);
+    return grants_check_required(credentials, error);
 }
 
 void credentials_free(struct credentials *credentials)
@@ -245,4 +257,9 @@ void credentials_free(struct credentials *credentials)
     strlist_clear(&credentials->missing);
     free(credentials->grants);
     free(credentials);
+}
+
+void credentials_release(struct credentials **variable)
+{
+    credentials_free(STEAL(*variable));
 }

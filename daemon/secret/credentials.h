@@ -2,10 +2,11 @@
  * and handed to the sandbox once it runs. */
 #pragma once
 
-#include "daemon/secret/secret_cache.h"
-
-struct command_env;
-struct target;
+#include "daemon/config/profile.h"
+#include "daemon/config/settings.h"
+#include "daemon/lib/command.h"
+#include "daemon/plan/plan.h"
+#include "daemon/secret/delivery.h"
 
 enum credential_occasion {
     CREDENTIALS_FOR_BOOT, /* reads the store, and says what is missing */
@@ -13,17 +14,31 @@ enum credential_occasion {
     CREDENTIALS_FOR_INFO, /* reads the store, and remembers nothing */
 };
 
+/* All of it is borrowed, and must outlast the credentials. */
+struct credential_request {
+    const struct call *call;
+    const struct plan *plan;
+    const struct profile *profile;
+    const struct settings *settings;
+    struct recipient recipient;
+    bool is_running; /* for `info`, which then looks for a login in the guest */
+};
+
 struct credentials;
 
 /* Fails when a required secret is missing. Whatever it withholds, it warns of. */
-struct credentials *credentials_resolve(const struct target *target,
+struct credentials *credentials_resolve(const struct credential_request *request,
                                         enum credential_occasion occasion, struct error *error);
 void credentials_free(struct credentials *credentials);
+void credentials_release(struct credentials **variable);
 
-/* Gives the running sandbox the files and brokered values that it does not have yet, and adds the
- * command's variables to `env`. */
-bool credentials_deliver(const struct target *target, struct credentials *credentials,
-                         struct command_env *env, struct error *error);
+#define AUTO_CREDENTIALS CLEANUP(credentials_release)
+
+/* Gives the running sandbox the files and brokered values that it does not have yet, and fills
+ * `env` with the command's variables. A secret that has changed since it was resolved is read
+ * again, so no value is handed over once a change to it has been answered. */
+bool credentials_deliver(struct credentials *credentials, struct command_env *env,
+                         struct error *error);
 
 /* The envelope's CREDENTIALS row, as a new string. */
 char *credentials_describe(const struct credentials *credentials);

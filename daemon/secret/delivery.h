@@ -1,22 +1,38 @@
-/* What is sent to a running sandbox, and fetched from it, beyond credentials_deliver. */
+/* What is sent to a running sandbox, and fetched from it, beyond credentials_deliver. All of it is
+ * for whoever is first in the sandbox's queue. */
 #pragma once
 
-#include "daemon/sandbox/sandbox.h"
+#include "daemon/call/call.h"
+#include "daemon/lib/contract/control.h"
+#include "daemon/secret/secret_cache.h"
 #include "daemon/secret/store.h"
 
+/* A sandbox that is given secrets. All of it is borrowed. */
+struct recipient {
+    const char *name;
+    const char *dir;
+    struct control control;
+    struct secret_cache *cache;
+    const struct progress *progress;
+};
+
 /* Appends the guest's copy of a credential file. ERROR_NOT_FOUND when it has none. */
-bool delivery_fetch_file(const struct target *target, const char *path, struct buffer *contents,
+bool delivery_fetch_file(const struct recipient *to, const char *path, struct buffer *contents,
                          struct error *error);
 
-/* Tells the sandbox that it has this value already, so that its own copy is not overwritten. */
-bool delivery_mark_file(const struct target *target, const char *path, const struct buffer *value,
-                        struct error *error);
+/* Records that the guest's file holds this stored secret already, so that it is not overwritten. */
+bool delivery_mark_file(const struct recipient *to, const struct store *store, const char *path,
+                        const struct secret *secret, struct error *error);
 
-/* Gives a changed secret to the brokers that hold its old value, or with NULL takes it from them.
- * It warns of a sandbox that it cannot tell. */
-void delivery_rotate(const struct call *call, const struct store *store, const char *name,
-                     const struct buffer *value);
+/* Forgets what a sandbox was given, once it has stopped or before it boots. */
+bool delivery_forget(const struct recipient *to, struct error *error);
 
-/* Takes a deleted secret's files from the sandboxes that have them, and warns likewise. It waits
- * for its turn at each, so the caller must hold no sandbox's turn and no secret's. */
-void delivery_take_back_files(const struct call *call, const struct store *store, const char *name);
+/* Whether the sandbox in `dir` must be told of a change to this secret. This alone needs no turn in
+ * the queue. */
+bool delivery_is_affected(const char *dir, const struct store *store, const char *name,
+                          bool is_deleted);
+
+/* Gives its broker the secret's present value, or with NULL takes the secret and its files back. It
+ * warns if that fails. */
+void delivery_renew(const struct recipient *to, const struct store *store, const char *name,
+                    const struct secret *secret);

@@ -5,7 +5,6 @@
 #include "common/confined.h"
 #include "common/fd.h"
 #include "common/text.h"
-#include "daemon/sandbox/sandbox.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -22,7 +21,7 @@ static char *remedy_for(const struct profile *profile, const struct profile_secr
  * its remedy only if the profile's author took the trouble to write a hint. */
 static char *list_missing(const struct credentials *credentials, bool required)
 {
-    const struct profile *profile = credentials->target->profile;
+    const struct profile *profile = credentials->request.profile;
     AUTO_STRLIST struct strlist entries = {0};
     for (size_t i = 0; i < credentials->missing.count; i++) {
         const struct profile_secret *secret =
@@ -38,12 +37,12 @@ static char *list_missing(const struct credentials *credentials, bool required)
     return entries.count ? strlist_join(&entries, ", ") : NULL;
 }
 
-static bool check_required(const struct credentials *credentials, struct error *error)
+bool grants_check_required(const struct credentials *credentials, struct error *error)
 {
     AUTO_FREE char *missing = list_missing(credentials, true);
     if (!missing)
         return true;
-    const char *profile = credentials->target->profile->name;
+    const char *profile = credentials->request.profile->name;
     const struct error *failure = &credentials->lookup.failure;
     if (failure->code)
         return error_set(error, failure->code, "%s needs the secret %s, but %s", profile, missing,
@@ -57,7 +56,7 @@ static void report_optional(const struct credentials *credentials)
     AUTO_FREE char *missing = list_missing(credentials, false);
     if (!missing)
         return;
-    const struct progress *progress = credentials->target->call->progress;
+    const struct progress *progress = credentials->request.call->progress;
     const struct error *failure = &credentials->lookup.failure;
     if (!failure->code)
         progress_say(progress, PROGRESS_NOTE, "optional secrets not stored: %s", missing);
@@ -84,24 +83,24 @@ static void warn_of_expired(const struct credentials *credentials)
              "the secret %s expired at %.10s %.5s UTC; if the agent cannot renew it, log in again "
              "and run `brig secret %s %s`",
              grant->secret->name, date, strchr(date, 'T') + 1,
-             grant->kind == GRANT_FILE ? "save" : "import", credentials->target->profile->name);
+             grant->kind == GRANT_FILE ? "save" : "import", credentials->request.profile->name);
     }
 }
 
 static void warn_of_stale_files(const struct credentials *credentials)
 {
-    const struct target *target = credentials->target;
-    const struct strlist *paths = &target->profile->stale_credential_files;
-    if (!paths->count || !target->plan.workspace)
+    const struct credential_request *request = &credentials->request;
+    const struct strlist *paths = &request->profile->stale_credential_files;
+    if (!paths->count || !request->plan->workspace)
         return;
 
-    AUTO_CLOSE int workspace = open(target->plan.workspace, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int workspace = open(request->plan->workspace, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     for (size_t i = 0; workspace >= 0 && i < paths->count; i++) {
         AUTO_ERROR struct error absent = {0};
         struct stat status;
         if (confined_stat(workspace, paths->items[i], &status, &absent) && status.st_size > 0)
             WARN(credentials, "%s/%s is a login left on disk, which brig does not use; delete it",
-                 target->plan.workspace, paths->items[i]);
+                 request->plan->workspace, paths->items[i]);
     }
 }
 
@@ -122,7 +121,7 @@ static void warn_of_unset(const struct credentials *credentials)
 
 bool grants_check(const struct credentials *credentials, struct error *error)
 {
-    if (!check_required(credentials, error))
+    if (!grants_check_required(credentials, error))
         return false;
 
     if (credentials->asked_store)

@@ -12,7 +12,7 @@ enum grant_kind {
     GRANT_HOST_FILE,
 };
 
-/* One thing that the sandbox is given. All of it is borrowed, from the target or the credentials.
+/* One thing that the sandbox is given. All of it is borrowed, from the request or the credentials.
  */
 struct grant {
     enum grant_kind kind;
@@ -25,7 +25,7 @@ struct grant {
 };
 
 struct credentials {
-    const struct target *target;
+    struct credential_request request;
     enum credential_occasion occasion;
     struct store store;
     struct variables variables;
@@ -39,10 +39,15 @@ struct credentials {
     struct strlist missing; /* the secrets that were needed and not found */
 };
 
+/* Decides again what is given, if a store has changed since it was asked. */
+bool grants_refresh(struct credentials *credentials, bool *has_changed, struct error *error);
+
 bool grant_has_expired(const struct grant *grant);
 
-/* Fails when a required secret is missing, and warns of whatever else the occasion calls for. */
+/* Both fail when a required secret is missing. The second also warns of whatever the occasion calls
+ * for. */
+bool grants_check_required(const struct credentials *credentials, struct error *error);
 bool grants_check(const struct credentials *credentials, struct error *error);
 
 #define WARN(credentials, ...) \
-    progress_say((credentials)->target->call->progress, PROGRESS_WARNING, __VA_ARGS__)
+    progress_say((credentials)->request.call->progress, PROGRESS_WARNING, __VA_ARGS__)

@@ -4,27 +4,23 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/config/catalog.h"
-#include "daemon/secret/change.h"
-#include "daemon/secret/delivered.h"
-#include "daemon/secret/delivery.h"
 #include "daemon/secret/document.h"
 #include "daemon/secret/variables.h"
 
 struct import {
-    struct call *call;
+    const struct call *call;
     const struct profile *profile;
-    struct strlist named; /* empty for all that have sources */
-    struct secret_list found;
+    struct secret_list *found;
+    struct strlist named;    /* empty for all that have sources */
     struct strlist failures; /* why each of the others has no value */
     bool is_short;           /* one of those was named, or is required */
 };
 
 static void import_clear(struct import *import)
 {
-    profile_release(import->profile);
+
     strlist_clear(&import->named);
-    secret_list_clear(&import->found);
+
     strlist_clear(&import->failures);
 }
 
@@ -101,7 +97,7 @@ static bool try_sources(struct import *import, const struct profile_secret *decl
         AUTO_FREE char *label = describe_origin(origin);
         AUTO_SECRET struct buffer source = {0};
         if (read_origin(import->call->request, origin, &source, error) &&
-            extract(import->profile, declared, &source, label, &import->found, error))
+            extract(import->profile, declared, &source, label, import->found, error))
             return true;
         if (error->code != ERROR_NOT_FOUND && error->code != ERROR_UNAVAILABLE)
             return error_wrap(error, "cannot import %s from %s", declared->name, label);
@@ -128,13 +124,13 @@ static bool gather_from_sources(struct import *import, struct error *error)
         if (wanted && !try_sources(import, declared, error))
             return false;
     }
-    if (!import->found.count && !import->failures.count)
+    if (!import->found->count && !import->failures.count)
         return error_set(error, ERROR_NOT_FOUND,
                          "the profile %s has no secret with sources; use `brig secret create`",
                          profile->name);
 
     AUTO_FREE char *failures = strlist_join(&import->failures, "; ");
-    if (import->is_short || !import->found.count)
+    if (import->is_short || !import->found->count)
         return error_set(error, ERROR_NOT_FOUND, "%s", failures);
     if (import->failures.count)
         progress_say(import->call->progress, PROGRESS_NOTE, "%s", failures);
@@ -155,7 +151,7 @@ static bool gather_from_command(struct import *import, const struct json *output
 
     AUTO_SECRET struct buffer source = {0};
     buffer_add(&source, output->text, output->length);
-    return extract(profile, declared, &source, "command", &import->found, error) ||
+    return extract(profile, declared, &source, "command", import->found, error) ||
            error_wrap(error, "cannot import %s from the command's output", declared->name);
 }
 
@@ -176,33 +172,22 @@ static bool check_named(const struct import *import, struct error *error)
     return true;
 }
 
-bool import_from_host(struct call *call, struct error *error)
+bool import_from_host(const struct call *call, const struct profile *profile,
+                      struct secret_list *found, struct error *error)
 {
-    const struct request *request = call->request;
-    CLEANUP(import_clear) struct import import = {.call = call};
-    json_to_strings(json_get(request->body, "secrets"), &import.named);
-    AUTO_FREE char *dir = locations_profile_dir(&request->env, request->cwd, error);
-    import.profile = dir ? catalog_find(call->services->catalog, dir, request->agent, error) : NULL;
+    const struct json *output = json_get(call->request->body, "value");
+    CLEANUP(import_clear) struct import import = {call, profile, found};
 
-    AUTO_SETTINGS struct settings settings = {0};
-    if (!import.profile || !check_named(&import, error) ||
-        !target_settings(call, import.profile, &settings, error))
-        return false;
-
-    const struct json *output = json_get(request->body, "value");
-    if (output ? !gather_from_command(&import, output, error)
-               : !gather_from_sources(&import, error))
-        return false;
-    struct store store = store_for(call, &settings);
-    return change_all(call, &store, &import.found, json_get_bool(request->body, "dryRun"),
-                      json_add(call->reply, "secrets", json_new(JSON_ARRAY)), error);
+    json_to_strings(json_get(call->request->body, "secrets"), &import.named);
+    return check_named(&import, error) && (output ? gather_from_command(&import, output, error)
+                                                  : gather_from_sources(&import, error));
 }
 
-static bool gather_from_guest(const struct target *target, struct secret_list *found,
-                              struct error *error)
+bool import_from_guest(const struct recipient *from, const struct profile *profile,
+                       struct secret_list *found, struct error *error)
 {
-    const struct profile *profile = target->profile;
-    AUTO_FREE char *origin = text_printf("sandbox %s", target->name);
+
+    AUTO_FREE char *origin = text_printf("sandbox %s", from->name);
     for (size_t i = 0; i < profile->file_count; i++) {
         const struct credential_file *file = &profile->files[i];
         struct profile_secret declared =
@@ -214,53 +199,29 @@ static bool gather_from_guest(const struct target *target, struct secret_list *f
             declared.field = declared.expiry_field = NULL;
 
         AUTO_SECRET struct buffer contents = {0};
-        if (!(delivery_fetch_file(target, file->path, &contents, error) &&
+        if (!(delivery_fetch_file(from, file->path, &contents, error) &&
               extract(profile, &declared, &contents, origin, found, error)) &&
             !error_forgive(error, ERROR_NOT_FOUND))
-            return error_wrap(error, "cannot save %s from %s", file->path, target->name);
+            return error_wrap(error, "cannot save %s from %s", file->path, from->name);
     }
     return found->count || error_set(error, ERROR_NOT_FOUND,
-                                     "%s has no login to save; log in there first", target->name);
+                                     "%s has no login to save; log in there first", from->name);
 }
 
-/* Otherwise the next command would write the saved copy over a token refreshed since. */
-static bool mark_saved(const struct target *target, const struct store *store,
-                       const struct secret_list *saved, struct error *error)
+bool import_mark_saved(const struct recipient *from, const struct profile *profile,
+                       const struct store *store, const struct secret_list *saved,
+                       struct error *error)
 {
-    AUTO_FREE char *identity = store_identity(store);
+
     AUTO_STRLIST struct strlist marked = {0};
-    for (size_t i = 0; i < target->profile->file_count; i++) {
-        const struct credential_file *file = &target->profile->files[i];
+    for (size_t i = 0; i < profile->file_count; i++) {
+        const struct credential_file *file = &profile->files[i];
         const struct secret *secret = secret_list_find(saved, text_after(file->ref, REF_SECRET));
         if (!secret || strlist_has(&marked, secret->name))
             continue;
         strlist_add(&marked, secret->name);
-        if (!delivered_add_file(target->dir, identity, secret->name, file->path, error) ||
-            !delivery_mark_file(target, file->path, &secret->value, error))
+        if (!delivery_mark_file(from, store, file->path, secret, error))
             return false;
     }
     return true;
-}
-
-bool import_from_sandbox(struct call *call, struct error *error)
-{
-    AUTO_TARGET struct target target = {0};
-    bool running = false;
-    if (!target_open_existing(&target, call, error) || !target_is_running(&target, &running, error))
-        return false;
-    if (!target.profile->file_count)
-        return error_set(error, ERROR_UNSUPPORTED, "the profile %s has no login file to save",
-                         target.profile->name);
-    if (!running)
-        return error_set(error, ERROR_UNAVAILABLE,
-                         "%s is stopped, and a login made inside ended with it; log in again, and "
-                         "save while it runs",
-                         target.name);
-
-    struct store store = store_for(call, &target.settings);
-    CLEANUP(secret_list_clear) struct secret_list found = {0};
-    return gather_from_guest(&target, &found, error) &&
-           change_all(call, &store, &found, false,
-                      json_add(call->reply, "secrets", json_new(JSON_ARRAY)), error) &&
-           mark_saved(&target, &store, &found, error);
 }

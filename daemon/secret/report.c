@@ -49,15 +49,14 @@ static bool is_for_provider(const struct profile *profile, const struct strlist 
     return false;
 }
 
-static bool guest_has_login(const struct target *target)
+static bool guest_has_login(const struct credential_request *request)
 {
-    AUTO_ERROR struct error ignored = {0};
-    bool running = false;
-    if (!target_is_running(target, &running, &ignored))
-        return false;
-    for (size_t i = 0; running && i < target->profile->file_count; i++) {
+    for (size_t i = 0; request->is_running && i < request->profile->file_count; i++) {
+        AUTO_ERROR struct error ignored = {0};
         AUTO_SECRET struct buffer contents = {0};
-        if (delivery_fetch_file(target, target->profile->files[i].path, &contents, &ignored) &&
+
+        if (delivery_fetch_file(&request->recipient, request->profile->files[i].path, &contents,
+                                &ignored) &&
             contents.length)
             return true;
     }
@@ -67,7 +66,7 @@ static bool guest_has_login(const struct target *target)
 /* NULL when the profile does not say what a login is. */
 static char *describe_login(const struct credentials *credentials)
 {
-    const struct profile *profile = credentials->target->profile;
+    const struct profile *profile = credentials->request.profile;
     for (size_t i = 0; i < credentials->grant_count; i++) {
         const struct grant *grant = &credentials->grants[i];
         if (grant->kind == GRANT_FILE || (grant->hosts && is_for_provider(profile, grant->hosts)))
@@ -76,7 +75,7 @@ static char *describe_login(const struct credentials *credentials)
     }
 
     if (profile->file_count && credentials->occasion == CREDENTIALS_FOR_INFO &&
-        guest_has_login(credentials->target))
+        guest_has_login(&credentials->request))
         return text_printf("logged in until the sandbox stops; `brig secret save %s` keeps that",
                            profile->name);
     if (profile->file_count && credentials->lookup.failure.code)
@@ -111,7 +110,7 @@ struct json *credentials_to_json(const struct credentials *credentials)
     AUTO_FREE char *store = credentials->store.backend->describe(&credentials->store);
     const char *failure = credentials->lookup.failure.message;
     json_set_string(object, "store", failure ? failure : store);
-    if (credentials->target->profile->kind != PROFILE_SHELL) {
+    if (credentials->request.profile->kind != PROFILE_SHELL) {
         AUTO_FREE char *login = describe_login(credentials);
         json_set_string(object, "login", login);
     }

@@ -2,8 +2,8 @@
 
 #include "common/env.h"
 #include "common/text.h"
+#include "daemon/call/call.h"
 #include "daemon/config/settings.h"
-#include "daemon/ops/op.h"
 
 struct store store_for(const struct call *call, const struct settings *settings)
 {
@@ -11,7 +11,7 @@ struct store store_for(const struct call *call, const struct settings *settings)
     return (struct store){
         .backend = in_files ? &file_backend : &keyring_backend,
         .env = &call->request->env,
-        .state_dir = call->services->locations.state_dir,
+        .state_dir = call->locations->state_dir,
     };
 }
 

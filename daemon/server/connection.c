@@ -6,9 +6,16 @@
 #include <poll.h>
 #include <stdlib.h>
 
+#define UNREAD_OUTPUT_MAX (4 * MIB)
+#define ALL_OUTPUT_MEMORY (16 * MIB)
+#define UNREAD_OUTPUT_WHEN_SHORT (16 * KIB)
+#define LONG_LINE_LENGTH (64 * KIB)
+
 enum {
     READ_SIZE = 16 * 1024,
-    JOBS_MAX = 64
+    JOBS_MAX = 64,
+    ALL_JOBS = 256, /* past this, a connection has one at a time */
+    LONG_LINES_MAX = 16,
 };
 
 struct outgoing {
@@ -27,6 +34,24 @@ bool connection_is_hung_up(const struct connection *connection)
     return poll(&watch, 1, 0) > 0 && (watch.revents & (POLLHUP | POLLERR));
 }
 
+static size_t memory_of(const struct buffer *line)
+{
+    return line->capacity + sizeof(struct outgoing);
+}
+
+void connection_count_output(struct connection *connection, const struct buffer *line)
+{
+    connection->unread_bytes += line->length;
+    connection->server->output_memory += memory_of(line);
+}
+
+bool connection_is_behind(const struct connection *connection)
+{
+    bool is_short = connection->server->output_memory > ALL_OUTPUT_MEMORY;
+
+    return connection->unread_bytes > (is_short ? UNREAD_OUTPUT_WHEN_SHORT : UNREAD_OUTPUT_MAX);
+}
+
 static void break_off(struct connection *connection)
 {
     if (connection->state >= CONNECTION_BROKEN)
@@ -38,6 +63,7 @@ static void break_off(struct connection *connection)
 static void finish_write(struct connection *connection, struct outgoing *outgoing, int status)
 {
     connection->unread_bytes -= outgoing->line.length;
+    connection->server->output_memory -= memory_of(&outgoing->line);
     buffer_wipe(&outgoing->line);
     free(outgoing);
     if (status < 0)
@@ -65,7 +91,7 @@ void connection_send(struct connection *connection, struct buffer *line)
 void connection_subscribe(struct connection *connection)
 {
     if (!connection->subscribed)
-        connection->server->events.subscribers++;
+        connection->server->subscribers++;
     connection->subscribed = true;
 }
 
@@ -74,11 +100,11 @@ void connection_send_event(struct connection *connection, const struct buffer *l
     if (!connection->subscribed)
         return;
     /* Events cannot wait, and dropping some would mislead. */
-    if (connection->unread_bytes > UNREAD_OUTPUT_MAX)
+    if (connection_is_behind(connection))
         break_off(connection);
     struct buffer copy = {0};
     buffer_add(&copy, line->data, line->length);
-    connection->unread_bytes += copy.length;
+    connection_count_output(connection, &copy);
     connection_send(connection, &copy);
     connection_advance(connection);
 }
@@ -108,8 +134,9 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *room)
 static bool can_start_job(const struct connection *connection)
 {
     return connection->state < CONNECTION_BROKEN && !connection->server->stopping &&
-           !connection->awaits_bare_reply && connection->jobs < JOBS_MAX &&
-           connection->unread_bytes <= UNREAD_OUTPUT_MAX;
+           !connection->awaits_bare_reply &&
+           connection->jobs < (connection->server->jobs < ALL_JOBS ? JOBS_MAX : 1) &&
+           !connection_is_behind(connection);
 }
 
 /* Starts a job for each whole line. True when it has run out of lines. */
@@ -132,6 +159,28 @@ static bool dispatch(struct connection *connection)
     return false;
 }
 
+/* A few connections at a time read a long line, and the others wait with the start of theirs. */
+static bool may_read_on(struct connection *connection)
+{
+    if (connection->reads_long_line || connection->reader.pending.length < LONG_LINE_LENGTH)
+        return true;
+    connection->reads_long_line = connection->server->long_lines < LONG_LINES_MAX;
+    connection->server->long_lines += connection->reads_long_line;
+    return connection->reads_long_line;
+}
+
+static void end_long_line(struct connection *connection)
+{
+    struct server *server = connection->server;
+
+    if (!connection->reads_long_line)
+        return;
+    connection->reads_long_line = false;
+    if (server->long_lines-- == LONG_LINES_MAX)
+        for (struct connection *other = server->connections; other; other = other->next)
+            connection_advance(other);
+}
+
 static bool is_finished(const struct connection *connection)
 {
     if (connection->jobs > 0)
@@ -148,8 +197,9 @@ static void on_closed(uv_handle_t *handle)
 {
     struct connection *connection = handle->data;
     if (connection->subscribed)
-        connection->server->events.subscribers--;
+        connection->server->subscribers--;
     server_forget(connection->server, connection);
+    end_long_line(connection);
     line_reader_clear(&connection->reader);
     free(connection);
 }
@@ -159,7 +209,10 @@ void connection_advance(struct connection *connection)
     if (connection->state == CONNECTION_CLOSING || connection->dispatching)
         return;
     connection->dispatching = true;
-    bool wants_input = dispatch(connection) && connection->state == CONNECTION_OPEN;
+    bool wants_input =
+        dispatch(connection) && connection->state == CONNECTION_OPEN && may_read_on(connection);
+    if (connection->reader.pending.length < LONG_LINE_LENGTH)
+        end_long_line(connection);
     connection->dispatching = false;
 
     if (wants_input && !connection->reading)

@@ -1,13 +1,14 @@
 /* One client: its lines in, its lines out, and the order between them.
  *
  * A request without an id is answered before the next line is read. Those with one run side by
- * side. A client that does not read its answers is not read from. */
+ * side. A client that does not read its answers is not read from.
+ *
+ * The connections share the daemon's memory and threads. Once those are short, each is held to a
+ * little, so the total has a bound, and no client can keep another from being answered. */
 #pragma once
 
 #include "daemon/server/server.h"
 #include "proto/line.h"
-
-#define UNREAD_OUTPUT_MAX (4 * MIB)
 
 enum connection_state {
     CONNECTION_OPEN,
@@ -26,6 +27,7 @@ struct connection {
     bool reading;
     bool dispatching;
     bool subscribed;
+    bool reads_long_line;
     bool awaits_bare_reply;
     size_t jobs;
     atomic_size_t unread_bytes; /* sent, or on their way to the loop, and not yet written */
@@ -40,7 +42,12 @@ void connection_accept(struct connection *connection, uv_stream_t *listener, boo
  * freed later, from the loop. */
 void connection_advance(struct connection *connection);
 
-/* Takes the line's contents over. They must already be counted in `unread_bytes`. */
+/* These two are for any thread. A line is counted when it is made, so that those on their way to
+ * the loop hold back the next. */
+void connection_count_output(struct connection *connection, const struct buffer *line);
+bool connection_is_behind(const struct connection *connection);
+
+/* Takes the contents of a line over, which has been counted. */
 void connection_send(struct connection *connection, struct buffer *line);
 
 void connection_subscribe(struct connection *connection);

@@ -6,6 +6,7 @@
 #include "daemon/server/state_lock.h"
 #include "proto/reply.h"
 
+#include "daemon/server/dispatch.h"
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +29,7 @@ struct job {
 
 struct connection *job_connection(const struct call *call)
 {
-    return call->job->connection;
+    return ((const struct job *)call->client_context)->connection;
 }
 
 /* Takes a message over, and gives the line that carries it. */
@@ -39,7 +40,7 @@ static struct buffer render(struct job *job, struct json *message)
     struct buffer line = {0};
     json_write_line(message, &line);
     json_free(message);
-    job->connection->unread_bytes += line.length;
+    connection_count_output(job->connection, &line);
     return line;
 }
 
@@ -49,21 +50,28 @@ static void deliver_line(void *recipient, struct buffer *line)
     connection_send(job->connection, line);
 }
 
-bool call_is_abandoned(const struct call *call)
+static bool is_hung_up(void *context)
 {
-    const struct connection *connection = job_connection(call);
-    return connection->server->stopping || connection_is_hung_up(connection);
+    return connection_is_hung_up(((const struct job *)context)->connection);
 }
 
-bool call_send(struct call *call, struct json *line)
+static bool is_daemon_stopping(void *context)
 {
-    struct connection *connection = job_connection(call);
-    while (connection->unread_bytes > UNREAD_OUTPUT_MAX && !call_is_abandoned(call))
-        clock_sleep_ms(CATCH_UP_MS);
-    struct buffer text = render(call->job, line);
-    mailbox_post(&connection->server->mailbox, deliver_line, call->job, &text);
-    return !call_is_abandoned(call);
+    return ((const struct job *)context)->connection->server->stopping;
 }
+
+static void send_line(void *context, struct json *line)
+{
+    struct job *job = context;
+
+    while (connection_is_behind(job->connection) && !call_is_abandoned(&job->call))
+        clock_sleep_ms(CATCH_UP_MS);
+
+    struct buffer text = render(job, line);
+    mailbox_post(&job->connection->server->mailbox, deliver_line, job, &text);
+}
+
+static const struct call_client client = {send_line, is_hung_up, is_daemon_stopping};
 
 static void report(void *context, enum progress_kind kind, const char *text)
 {
@@ -94,10 +102,13 @@ static struct job *job_new(struct connection *connection)
         .request = &job->request,
         .progress = &job->progress,
         .reply = reply_new(),
-        .job = job,
+        .locations = &connection->server->services->locations,
+        .client = &client,
+        .client_context = job,
     };
     pthread_mutex_init(&job->warnings_lock, NULL);
     connection->jobs++;
+    connection->server->jobs++;
     return job;
 }
 
@@ -117,6 +128,7 @@ static void deliver_reply(void *recipient, struct buffer *line)
     struct connection *connection = job->connection;
     connection_send(connection, line);
     connection->jobs--;
+    connection->server->jobs--;
     if (!job->request.id)
         connection->awaits_bare_reply = false;
 

@@ -7,6 +7,8 @@
 #include "daemon/server/server.h"
 #include "daemon/server/state_lock.h"
 
+#include "daemon/sandbox/live.h"
+#include "daemon/server/drivers.h"
 #include <fcntl.h>
 #include <getopt.h>
 #include <signal.h>
@@ -100,7 +102,7 @@ static bool locate(const struct options *options, struct locations *locations, s
 static bool serve(const struct options *options, struct error *error)
 {
     struct server server;
-    struct services services = {.events = &server.events};
+    struct services services = {.drivers = platform_drivers, .builder = platform_builder};
     int lock_fd = -1;
     int ready_fd = -1;
     if (!locate(options, &services.locations, error) ||
@@ -110,6 +112,10 @@ static bool serve(const struct options *options, struct error *error)
     if (listener_fd < 0 || !server_init(&server, &services, listener_fd, lock_fd, error) ||
         !services_start(&services, error))
         return false;
+
+    const struct request own = {.env = server.bare_env};
+    live_settle_all(&(struct call){&own, &services.locations, .services = &services});
+
     if (options->background)
         background_ready(ready_fd, services.locations.state_dir);
 

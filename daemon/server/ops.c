@@ -12,7 +12,7 @@ enum {
 static bool run_version(struct call *call, struct error *error)
 {
     (void)error;
-    const struct locations *locations = &call->services->locations;
+    const struct locations *locations = call->locations;
     json_set_string(call->reply, "version", BRIG_VERSION);
     json_set_int(call->reply, "protocol", PROTOCOL_VERSION);
     json_set_int(call->reply, "pid", getpid());

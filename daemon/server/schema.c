@@ -1,7 +1,7 @@
 #include "daemon/server/schema.h"
 
 #include "common/text.h"
-#include "daemon/ops/op.h"
+#include "daemon/server/dispatch.h"
 #include "proto/setting.h"
 
 static const struct field success_fields[] = {

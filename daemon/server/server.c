@@ -68,6 +68,26 @@ static void on_signal(uv_signal_t *signal, int number)
     server_stop(signal->data);
 }
 
+static void broadcast(void *recipient, struct buffer *line)
+{
+    const struct server *server = recipient;
+
+    for (struct connection *connection = server->connections; connection;
+         connection = connection->next)
+        connection_send_event(connection, line);
+}
+
+static void publish(void *context, const struct json *event)
+{
+    struct server *server = context;
+    struct buffer line = {0};
+
+    if (server->subscribers == 0)
+        return;
+    json_write_line(event, &line);
+    mailbox_post(&server->mailbox, broadcast, server, &line);
+}
+
 bool server_init(struct server *server, struct services *services, int listener_fd, int lock_fd,
                  struct error *error)
 {
@@ -76,11 +96,13 @@ bool server_init(struct server *server, struct services *services, int listener_
     if (!program)
         return false;
     *server = (struct server){
-        .events.server = server,
+
         .services = services,
         .build = build_id(program),
         .lock_fd = lock_fd,
     };
+    services->events = (struct events){publish, server};
+
     AUTO_STRLIST struct strlist own_env = {0};
     env_add_own(&own_env);
     env_copy(&server->bare_env, &own_env, bare_variables);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "daemon/sandbox/services.h"
-#include "daemon/server/events.h"
 #include "daemon/server/mailbox.h"
+#include <stdatomic.h>
 
 enum {
     CONNECTIONS_MAX = 1024
@@ -16,17 +16,24 @@ struct server {
     uv_signal_t signals[2];
     uv_timer_t grace;
     struct mailbox mailbox;
-    struct events events;
+    atomic_int subscribers; /* to events */
     struct services *services;
     char *build;
     int lock_fd;             /* on the state directory, until the process ends */
     struct strlist bare_env; /* stands in for the environment of a request that brings none */
     struct connection *connections;
     size_t connection_count;
+
+    /* Of all connections together. */
+    size_t jobs;
+    size_t long_lines;           /* that are being read */
+    atomic_size_t output_memory; /* taken by what clients have not read */
+
     atomic_bool stopping;
 };
 
-/* Takes over a listening socket. `services` need only have its locations until server_run. */
+/* Takes over a listening socket. `services` need only have its locations until server_run,
+ * and is given its events. */
 bool server_init(struct server *server, struct services *services, int listener_fd, int lock_fd,
                  struct error *error);
 

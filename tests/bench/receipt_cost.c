@@ -3,8 +3,8 @@
 #include "daemon/lib/journal.h"
 #include "daemon/receipts/ledger.h"
 #include "daemon/receipts/receipts.h"
-#include "daemon/sandbox/lifecycle.h"
 
+#include "daemon/sandbox/command.h"
 #include <stdio.h>
 #include <time.h>
 
@@ -39,8 +39,8 @@ static double cpu_seconds(void)
 static double measure(struct receipts *receipts, struct journal *journal)
 {
     char name[] = "brig-debian", dir[] = "/home/agent";
-    struct call call = {&(struct services){.receipts = receipts}};
-    struct target target = {&call, .name = name, .attach_dir = dir};
+    struct services services = {.receipts = receipts};
+    struct sandbox sandbox = {&(struct call){0}, &services, name, .start_dir = dir};
     CLEANUP(command_env_clear) struct command_env env = {0};
     STRLIST_ADD(&env.variables,
                 "TERM=", "LANG=", "GH_TOKEN=", "GIT_TERMINAL_PROMPT=", "GIT_AUTHOR_NAME=",
@@ -48,7 +48,7 @@ static double measure(struct receipts *receipts, struct journal *journal)
 
     double start = cpu_seconds();
     for (int i = 0; i < EXECS; i++) {
-        receipts_record_exec(&target, "exec", &env);
+        command_record(&sandbox, "exec", &env);
         add_event(journal, "attach", i, "terminal");
         add_event(journal, "detach", i, "status");
     }

@@ -1,2 +1,2 @@
 target_sources(brig_daemon PRIVATE
-    builtin.c docker.c fit.c host.c net_boot.c start.c stop.c)
+    builder.c builtin.c docker.c host.c net_boot.c probe.c start.c stop.c)

@@ -24,13 +24,13 @@ static const char *const session_variables[] = {
     NULL,
 };
 
-static bool status(const struct instance *instance, struct instance_status *result,
+static bool status(const struct sandbox_handle *handle, struct sandbox_status *result,
                    struct error *error)
 {
-    AUTO_CLOSE int fd = status_open(instance->dir, false, error);
+    AUTO_CLOSE int fd = status_open(handle->dir, false, error);
     pid_t shim = 0;
 
-    *result = (struct instance_status){.disk_bytes = -1};
+    *result = (struct sandbox_status){.disk_bytes = -1};
     if (fd < 0)
         return error_forgive(error, ERROR_NOT_FOUND);
     if (!status_holder(fd, STATUS_SERVING, &shim, error))
@@ -42,76 +42,106 @@ static bool status(const struct instance *instance, struct instance_status *resu
 }
 
 /* Call it for a sandbox that is running. */
-static bool check_version(const struct instance *instance, struct error *error)
+static bool check_version(const struct sandbox_handle *handle, struct error *error)
 {
-    AUTO_CLOSE int fd = status_open(instance->dir, false, error);
+    AUTO_CLOSE int fd = status_open(handle->dir, false, error);
 
     return fd >= 0 &&
            (status_get(fd, STATUS_VERSION) == SHIM_VERSION ||
             error_set(error, ERROR_UNSUPPORTED,
                       "another version of brig started %s; run `brig stop` on it, which keeps its "
                       "files and what was installed",
-                      instance->name));
+                      handle->name));
 }
 
-static bool attach(const struct instance *instance, const struct plan *plan,
+static bool attach(const struct sandbox_handle *handle, const struct plan *plan,
                    const struct command *command, struct handover *handover, struct error *error)
 {
-    const struct json *basics = host_basics(instance, error);
+    const struct json *basics = host_basics(handle, error);
 
     (void)plan;
-    if (!basics || !check_version(instance, error))
+    if (!basics || !check_version(handle, error))
         return false;
     strlist_add(&handover->argv, json_get_string(basics, "attach"));
-    strlist_take(&handover->argv, path_join(instance->dir, SHIM_ATTACH_SOCKET));
+    strlist_take(&handover->argv, path_join(handle->dir, SHIM_ATTACH_SOCKET));
     STRLIST_ADD(&handover->argv, command->terminal ? ATTACH_TERMINAL : ATTACH_PIPES,
                 command->as_root ? ATTACH_AS_ROOT : ATTACH_AS_USER,
                 command->cwd ? command->cwd : "");
     strlist_extend(&handover->argv, command->argv);
 
-    if (instance->env)
-        env_copy(&handover->env, instance->env, session_variables);
+    if (handle->env)
+        env_copy(&handover->env, handle->env, session_variables);
     for (size_t i = 0; command->env && i < command->env->count; i++)
         strlist_printf(&handover->env, ATTACH_VARIABLE_PREFIX "%s", command->env->items[i]);
     return true;
 }
 
-static struct json *control(const struct instance *instance, const struct json *request,
-                            struct error *error)
+/* Leaves the connection in `fd`, which the caller closes either way. */
+static struct json *ask_shim(const struct sandbox_handle *handle, const struct json *request,
+                             int *fd, struct error *error)
 {
     CLEANUP(line_reader_clear) struct line_reader reader = {.limit = LINE_LENGTH_MAX};
-    AUTO_FREE char *path = path_join(instance->dir, SHIM_CONTROL_SOCKET);
-    AUTO_CLOSE int fd = socket_connect(path, error);
+    AUTO_FREE char *path = path_join(handle->dir, SHIM_CONTROL_SOCKET);
 
-    if (fd < 0) {
+    *fd = socket_connect(path, error);
+    if (*fd < 0) {
         if (error->code == ERROR_UNAVAILABLE || error->code == ERROR_NOT_FOUND)
-            error_set(error, ERROR_UNAVAILABLE, "%s is not running", instance->name);
+            error_set(error, ERROR_UNAVAILABLE, "%s is not running", handle->name);
         return NULL;
     }
-    if (!check_version(instance, error))
+    if (!check_version(handle, error))
         return NULL;
 
     AUTO_JSON struct json *reply =
-        line_send(fd, request, error)
-            ? line_receive(&reader, fd, clock_now_ms() + CONTROL_TIMEOUT_MS, error)
+        line_send(*fd, request, error)
+            ? line_receive(&reader, *fd, clock_now_ms() + CONTROL_TIMEOUT_MS, error)
             : NULL;
     if (!reply)
-        error_wrap(error, "%s does not answer", instance->name);
+        error_wrap(error, "%s does not answer", handle->name);
     return reply && reply_check(reply, error) ? STEAL(reply) : NULL;
 }
 
-char *builtin_layer_path(const struct instance *instance)
+static struct json *control(const struct sandbox_handle *handle, const struct json *request,
+                            struct error *error)
 {
-    return path_join(instance->dir, SHIM_LAYER "/" SHIM_LAYER_FILES);
+    AUTO_CLOSE int fd = -1;
+
+    return ask_shim(handle, request, &fd, error);
+}
+
+static bool freeze(const struct sandbox_handle *handle, struct freeze *held, struct error *error)
+{
+    AUTO_CLOSE int fd = -1;
+    AUTO_JSON struct json *request = json_new(JSON_OBJECT);
+
+    json_set_string(request, "op", CONTROL_FREEZE);
+    AUTO_JSON struct json *reply = ask_shim(handle, request, &fd, error);
+    if (reply)
+        *held = (struct freeze){fd_steal(&fd), .needs_thaw = !json_get_bool(reply, "held")};
+    return reply != NULL;
+}
+
+static bool thaw(const struct sandbox_handle *handle, struct freeze *held, struct error *error)
+{
+    fd_close(&held->fd);
+    if (!held->needs_thaw)
+        return true;
+
+    AUTO_JSON struct json *request = json_new(JSON_OBJECT);
+    json_set_string(request, "op", CONTROL_THAW);
+    AUTO_JSON struct json *reply = control(handle, request, error);
+    return reply != NULL;
 }
 
 const struct driver builtin_driver = {
     .name = "builtin",
-    .fit = builtin_fit,
+    .probe = builtin_probe,
     .start = builtin_start,
     .status = status,
     .attach = attach,
     .control = control,
+    .freeze = freeze,
+    .thaw = thaw,
     .stop = builtin_stop,
     .remove = builtin_remove,
 };

@@ -2,10 +2,9 @@
 #pragma once
 
 #include "daemon/driver/driver.h"
+#include "daemon/image/builder.h"
 
 extern const struct driver builtin_driver;
 
-/* A new string: the writable layer of a stopped instance. It is the upper directory of a plain
- * `userxattr` overlay, holds nothing that the boot itself added, and has owners as brig-unshare
- * maps them. The caller may take it away by rename. */
-char *builtin_layer_path(const struct instance *instance);
+/* Runs recipes in its containers. Its context is a driver_cache. */
+extern const struct image_builder builtin_builder;

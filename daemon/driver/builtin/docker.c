@@ -1,7 +1,6 @@
 #include "daemon/driver/builtin/docker.h"
 
 #include "common/child.h"
-#include "daemon/driver/builtin/builtin.h"
 #include "daemon/image/installer.h"
 #include "specs/specs.h"
 
@@ -9,24 +8,7 @@ enum {
     START_TIMEOUT_MS = 3 * 60000 /* enough for an emulated VM on a busy host */
 };
 
-bool docker_fit(const struct plan *plan, struct error *error)
-{
-    if (!plan->docker)
-        return true;
-    if (plan->isolation != ISOLATION_VM)
-        return error_set(error, ERROR_UNSUPPORTED,
-                         "--docker needs a VM: an engine makes namespaces and mounts, which a "
-                         "container is refused because it shares the host's kernel; pass "
-                         "--isolation vm, or --docker=off");
-    if (!plan->sudo && !plan->run_as_root)
-        return error_set(error, ERROR_UNSUPPORTED,
-                         "--docker would let the agent be the guest's root, which profile %s "
-                         "forbids (sudo: false); change that, or pass --docker=off",
-                         plan->profile);
-    return true;
-}
-
-bool docker_start(const struct instance *instance, const struct plan *plan,
+bool docker_start(const struct sandbox_handle *handle, const struct plan *plan,
                   const struct progress *progress, struct error *error)
 {
     if (!plan->docker)
@@ -42,7 +24,7 @@ bool docker_start(const struct instance *instance, const struct plan *plan,
     progress_say(progress, PROGRESS_STEP, "starting the container engine");
     STRLIST_ADD(&argv, "/bin/sh", "-c", spec_find("docker-start.sh")->text, "docker-start",
                 plan->guest_home);
-    return (driver_run(&builtin_driver, instance, plan, &command, &how, &result, error) &&
+    return (driver_run(handle, plan, &command, &how, &result, error) &&
             installer_check(&result, error)) ||
            error_wrap(error, "cannot start the container engine (--docker=off boots without it)");
 }

@@ -4,9 +4,6 @@
 
 #include "daemon/driver/driver.h"
 
-/* Refuses a fitted plan that asks for an engine and cannot have one. */
-bool docker_fit(const struct plan *plan, struct error *error);
-
 /* Starts the engine in a sandbox that has just booted, if the plan has one, and waits for it. */
-bool docker_start(const struct instance *instance, const struct plan *plan,
+bool docker_start(const struct sandbox_handle *handle, const struct plan *plan,
                   const struct progress *progress, struct error *error);

@@ -18,15 +18,15 @@ enum {
     PROBE_TIMEOUT_MS = 20000
 };
 
-typedef struct json *prober(const struct instance *instance, struct error *error);
+typedef struct json *prober(const struct sandbox_handle *handle, struct error *error);
 
-static const struct json *cached(const struct instance *instance, const char *key, prober *probe,
-                                 struct error *error)
+static const struct json *cached(const struct sandbox_handle *handle, const char *key,
+                                 prober *probe, struct error *error)
 {
-    const struct json *known = driver_cache_get(instance->cache, key);
-    struct json *found = known ? NULL : probe(instance, error);
+    const struct json *known = driver_cache_get(handle->cache, key);
+    struct json *found = known ? NULL : probe(handle, error);
 
-    return found ? driver_cache_put(instance->cache, key, found) : known;
+    return found ? driver_cache_put(handle->cache, key, found) : known;
 }
 
 void host_shim_command(const char *shim, const char *mode, bool scoped, struct strlist *argv,
@@ -57,12 +57,12 @@ static struct json *probe_limits(const char *shim, bool scoped, struct error *er
                                            : NULL;
 }
 
-static struct json *probe_basics(const struct instance *instance, struct error *error)
+static struct json *probe_basics(const struct sandbox_handle *handle, struct error *error)
 {
     static const char *const helpers[] = {"shim", "guest", "attach"};
     AUTO_JSON struct json *basics = json_new(JSON_OBJECT);
 
-    (void)instance;
+    (void)handle;
     if (!ids_check(error))
         return NULL;
     for (size_t i = 0; i < ARRAY_COUNT(helpers); i++) {
@@ -86,9 +86,9 @@ static struct json *probe_basics(const struct instance *instance, struct error *
     return STEAL(basics);
 }
 
-const struct json *host_basics(const struct instance *instance, struct error *error)
+const struct json *host_basics(const struct sandbox_handle *handle, struct error *error)
 {
-    return cached(instance, "builtin.basics", probe_basics, error);
+    return cached(handle, "builtin.basics", probe_basics, error);
 }
 
 /* The sandbox's namespaces hide /run, where some systems keep the links to their programs. */
@@ -100,14 +100,14 @@ static char *find_resolved(const char *name, const char *package, const struct s
     return path ? path_resolve(path, "/", NULL, error) : NULL;
 }
 
-static struct json *probe_oci_runtimes(const struct instance *instance, struct error *error)
+static struct json *probe_oci_runtimes(const struct sandbox_handle *handle, struct error *error)
 {
     static const char *const names[] = {"crun", "runc"};
     AUTO_STRLIST struct strlist found = {0};
 
     for (size_t i = 0; i < ARRAY_COUNT(names); i++) {
         AUTO_ERROR struct error absent = {0};
-        char *path = find_resolved(names[i], names[i], instance->env, &absent);
+        char *path = find_resolved(names[i], names[i], handle->env, &absent);
 
         if (path)
             strlist_take(&found, path);
@@ -119,15 +119,15 @@ static struct json *probe_oci_runtimes(const struct instance *instance, struct e
     return NULL;
 }
 
-const struct json *host_oci_runtimes(const struct instance *instance, struct error *error)
+const struct json *host_oci_runtimes(const struct sandbox_handle *handle, struct error *error)
 {
-    return cached(instance, "builtin.runtimes", probe_oci_runtimes, error);
+    return cached(handle, "builtin.runtimes", probe_oci_runtimes, error);
 }
 
-static struct json *probe_vm_programs(const struct instance *instance, struct error *error)
+static struct json *probe_vm_programs(const struct sandbox_handle *handle, struct error *error)
 {
     AUTO_STRLIST struct strlist env = {0};
-    const char *path = instance->env ? env_get(instance->env, "PATH") : NULL;
+    const char *path = handle->env ? env_get(handle->env, "PATH") : NULL;
 
     strlist_printf(&env, "PATH=%s:/usr/libexec:/usr/lib/qemu:/usr/lib", path ? path : "/usr/bin");
 
@@ -142,9 +142,9 @@ static struct json *probe_vm_programs(const struct instance *instance, struct er
     return programs;
 }
 
-const struct json *host_vm_programs(const struct instance *instance, struct error *error)
+const struct json *host_vm_programs(const struct sandbox_handle *handle, struct error *error)
 {
-    return cached(instance, "builtin.vm", probe_vm_programs, error);
+    return cached(handle, "builtin.vm", probe_vm_programs, error);
 }
 
 /* Some virtual machines have a /dev/kvm that cannot run a stock kernel. Their processors lack the
@@ -181,44 +181,44 @@ static const char *find_kvm_obstacle(void)
     return NULL;
 }
 
-static struct json *probe_kvm(const struct instance *instance, struct error *error)
+static struct json *probe_kvm(const struct sandbox_handle *handle, struct error *error)
 {
-    (void)instance, (void)error;
+    (void)handle, (void)error;
     return json_new_string(find_kvm_obstacle());
 }
 
-const char *host_kvm_obstacle(const struct instance *instance)
+const char *host_kvm_obstacle(const struct sandbox_handle *handle)
 {
-    return json_string(cached(instance, "builtin.kvm", probe_kvm, NULL));
+    return json_string(cached(handle, "builtin.kvm", probe_kvm, NULL));
 }
 
-static struct json *probe_auto(const struct instance *instance, struct error *error)
+static struct json *probe_auto(const struct sandbox_handle *handle, struct error *error)
 {
     AUTO_ERROR struct error missing = {0};
-    const char *obstacle = host_kvm_obstacle(instance);
+    const char *obstacle = host_kvm_obstacle(handle);
 
     (void)error;
-    if (!obstacle && !host_vm_programs(instance, &missing))
+    if (!obstacle && !host_vm_programs(handle, &missing))
         obstacle = "a VM needs the packages qemu-system and virtiofsd; install them, and run `brig "
                    "daemon stop`";
     return json_new_string(obstacle);
 }
 
-const char *host_vm_obstacle(const struct instance *instance)
+const char *host_vm_obstacle(const struct sandbox_handle *handle)
 {
-    return json_string(cached(instance, "builtin.auto", probe_auto, NULL));
+    return json_string(cached(handle, "builtin.auto", probe_auto, NULL));
 }
 
-static struct json *probe_counter(const struct instance *instance, struct error *error)
+static struct json *probe_counter(const struct sandbox_handle *handle, struct error *error)
 {
-    (void)instance, (void)error;
+    (void)handle, (void)error;
     return json_new_int(vm_host_counter_khz());
 }
 
-int64_t host_counter_khz(const struct instance *instance)
+int64_t host_counter_khz(const struct sandbox_handle *handle)
 {
     int64_t khz = 0;
 
-    json_to_int(cached(instance, "builtin.counter", probe_counter, NULL), &khz);
+    json_to_int(cached(handle, "builtin.counter", probe_counter, NULL), &khz);
     return khz;
 }

@@ -7,21 +7,21 @@
 
 /* Members: shim, guest and attach, the paths of those programs; scoped, whether systemd gives the
  * shim a scope; and limits, from `brig-shim probe`. Fails where no sandbox could run. */
-const struct json *host_basics(const struct instance *instance, struct error *error);
+const struct json *host_basics(const struct sandbox_handle *handle, struct error *error);
 
 /* An array of the OCI runtimes that are installed, the quickest first. */
-const struct json *host_oci_runtimes(const struct instance *instance, struct error *error);
+const struct json *host_oci_runtimes(const struct sandbox_handle *handle, struct error *error);
 
 /* Members: qemu and virtiofsd. */
-const struct json *host_vm_programs(const struct instance *instance, struct error *error);
+const struct json *host_vm_programs(const struct sandbox_handle *handle, struct error *error);
 
 /* Why KVM cannot be used, as a phrase; NULL when it can. */
-const char *host_kvm_obstacle(const struct instance *instance);
+const char *host_kvm_obstacle(const struct sandbox_handle *handle);
 
 /* Why `auto` cannot be a VM; NULL when it can. */
-const char *host_vm_obstacle(const struct instance *instance);
+const char *host_vm_obstacle(const struct sandbox_handle *handle);
 
-int64_t host_counter_khz(const struct instance *instance);
+int64_t host_counter_khz(const struct sandbox_handle *handle);
 
 /* The command for a mode of the shim's, in a scope of its own if `scoped`. */
 void host_shim_command(const char *shim, const char *mode, bool scoped, struct strlist *argv,

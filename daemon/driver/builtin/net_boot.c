@@ -39,19 +39,19 @@ static struct json *describe_proxies(const struct strlist *env, const struct hos
     return proxies;
 }
 
-struct json *net_boot_make(const struct instance *instance, const struct net_plan *plan,
+struct json *net_boot_make(const struct sandbox_handle *handle, const struct net_plan *plan,
                            const struct strlist *image_mirrors, struct error *error)
 {
     AUTO_JSON struct json *boot = json_new(JSON_OBJECT);
     AUTO_HOST_SETUP struct host_setup setup = {0};
-    AUTO_FREE char *peer_dir = path_join(instance->state_dir, "peers");
+    AUTO_FREE char *peer_dir = path_join(handle->state_dir, "peers");
 
     if (plan->mode == NET_OFFLINE)
         return STEAL(boot);
 
-    host_setup_load(&setup, instance->state_dir, instance->env);
+    host_setup_load(&setup, handle->state_dir, handle->env);
     json_set_string(boot, "caBundle", setup.ca_bundle);
-    json_add(boot, "proxies", describe_proxies(instance->env, &setup));
+    json_add(boot, "proxies", describe_proxies(handle->env, &setup));
     if (plan->mode == NET_SHARED)
         json_set_string(boot, "peerDir", peer_dir);
     if (plan->egress == EGRESS_LOCKED)

@@ -6,5 +6,5 @@
 
 /* The value for net_new's `boot`. `image_mirrors` are the URLs that the image was built from.
  * A proxy's password may be in it: hand it to the shim on a pipe, and never store it. */
-struct json *net_boot_make(const struct instance *instance, const struct net_plan *plan,
+struct json *net_boot_make(const struct sandbox_handle *handle, const struct net_plan *plan,
                            const struct strlist *image_mirrors, struct error *error);

@@ -14,6 +14,7 @@
 #include "proto/line.h"
 #include "proto/reply.h"
 
+#include "daemon/plan/mounts.h"
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/file.h>
@@ -24,21 +25,21 @@
 #define LOG_MAX (64 * KIB)
 
 enum {
-    DEFAULT_READY_TIMEOUT_MS = 30000,
+
     SETUP_TIMEOUT_MS = 120000, /* for all that the shim does before the guest's own time starts */
     ASSETS_TIMEOUT_MS = 15 * 60000,
 };
 
 /* Files written over one image would be a jumble over another, and root's ids are not a user's. So
  * each has a layer of its own, and going back to an image finds its layer as it was left. */
-static bool choose_layer(const struct instance *instance, const struct plan *plan,
+static bool choose_layer(const struct sandbox_handle *handle, const struct plan *plan,
                          const struct image *image, const struct progress *progress,
                          struct error *error)
 {
     AUTO_FREE char *name =
         text_printf(SHIM_LAYERS "/%.32s-%s", image->id, plan->run_as_root ? "root" : "user");
-    AUTO_FREE char *layer = path_join(instance->dir, name);
-    AUTO_FREE char *link = path_join(instance->dir, SHIM_LAYER);
+    AUTO_FREE char *layer = path_join(handle->dir, name);
+    AUTO_FREE char *link = path_join(handle->dir, SHIM_LAYER);
     char previous[PATH_MAX] = "";
 
     if (!file_make_dirs(layer, 0700, error))
@@ -47,17 +48,17 @@ static bool choose_layer(const struct instance *instance, const struct plan *pla
         progress_say(progress, PROGRESS_NOTE,
                      "%s has another image now; what was installed on the last one is kept for "
                      "when it has that image again",
-                     instance->name);
+                     handle->name);
     if (text_equal(previous, name))
         return true;
     unlink(link);
     return symlink(name, link) == 0 || error_errno(error, "cannot make %s", link);
 }
 
-static char *assemble_assets(const struct instance *instance, const struct progress *progress,
+static char *assemble_assets(const struct sandbox_handle *handle, const struct progress *progress,
                              struct error *error)
 {
-    AUTO_FREE char *dir = path_join(instance->state_dir, ASSETS_DIR);
+    AUTO_FREE char *dir = path_join(handle->state_dir, ASSETS_DIR);
     AUTO_FREE char *lock_path = text_printf("%s.lock", dir);
     AUTO_CLOSE int lock = file_lock(lock_path, LOCK_EX, error);
     AUTO_STRLIST struct strlist argv = {0};
@@ -74,60 +75,58 @@ static char *assemble_assets(const struct instance *instance, const struct progr
         return NULL;
     progress_say(progress, PROGRESS_STEP, "fetching a kernel for VMs");
     STRLIST_ADD(&argv, program, dir);
-    host_setup_tool_env(&env, instance->env);
+    host_setup_tool_env(&env, handle->env);
     return child_check(&spec, NULL, error) ? STEAL(dir) : NULL;
 }
 
-static bool add_vm(struct json *request, const struct instance *instance, const struct plan *plan,
-                   const struct progress *progress, struct error *error)
+static bool add_vm(struct json *request, const struct sandbox_handle *handle,
+                   const struct plan *plan, const struct progress *progress, struct error *error)
 {
-    const struct json *programs = host_vm_programs(instance, error);
+    const struct json *programs = host_vm_programs(handle, error);
 
     if (!programs)
         return false;
 
     AUTO_FREE char *assets = plan->runtime.boot_assets ? text_copy(plan->runtime.boot_assets)
-                                                       : assemble_assets(instance, progress, error);
+                                                       : assemble_assets(handle, progress, error);
     json_set_string(request, "qemu", json_get_string(programs, "qemu"));
     json_set_string(request, "virtiofsd", json_get_string(programs, "virtiofsd"));
     json_set_string(request, "assets", assets);
     if (plan->emulated)
-        json_set_int(request, "counterKhz", host_counter_khz(instance));
+        json_set_int(request, "counterKhz", host_counter_khz(handle));
     return assets != NULL;
 }
 
-static bool add_container(struct json *request, const struct instance *instance,
+static bool add_container(struct json *request, const struct sandbox_handle *handle,
                           struct error *error)
 {
-    const struct json *runtimes = host_oci_runtimes(instance, error);
+    const struct json *runtimes = host_oci_runtimes(handle, error);
 
     return runtimes && json_set(request, "runtimes", json_copy(runtimes));
 }
 
-static struct json *make_request(const struct instance *instance, const struct plan *plan,
+static struct json *make_request(const struct sandbox_handle *handle, const struct plan *plan,
                                  const struct image *image, const struct json *basics,
                                  struct error *error)
 {
-    struct json *network = net_boot_make(instance, &plan->network, &image->mirrors, error);
+    struct json *network = net_boot_make(handle, &plan->network, &image->mirrors, error);
 
     if (!network)
         return NULL;
 
     struct json *request = json_new(JSON_OBJECT);
-    AUTO_FREE char *ca_bundle = host_setup_ca_bundle(instance->env);
-    int64_t ready_timeout_ms = plan->runtime.ready_timeout_ms;
+    AUTO_FREE char *ca_bundle = host_setup_ca_bundle(handle->env);
 
     json_set_int(request, "version", SHIM_VERSION);
     json_set(request, "plan", plan_to_json(plan));
     json_set(request, "image", image_to_json(image));
     json_set(request, "network", network);
-    json_set_string(request, "dir", instance->dir);
-    json_set_string(request, "stateDir", instance->state_dir);
-    json_set_string(request, "journal", instance->journal);
+    json_set_string(request, "dir", handle->dir);
+    json_set_string(request, "stateDir", handle->state_dir);
+    json_set_string(request, "journal", handle->journal);
     json_set_string(request, "guestProgram", json_get_string(basics, "guest"));
     json_set_string(request, "caBundle", ca_bundle);
-    json_set_int(request, "readyTimeoutMs",
-                 ready_timeout_ms > 0 ? ready_timeout_ms : DEFAULT_READY_TIMEOUT_MS);
+    json_set_int(request, "readyTimeoutMs", 1000 * plan->runtime.ready_timeout_s);
     return request;
 }
 
@@ -168,11 +167,11 @@ static bool explain_silence(const char *log_path, struct error *error)
                      *said ? said : error->message);
 }
 
-static bool run_shim(const struct instance *instance, const struct json *basics,
+static bool run_shim(const struct sandbox_handle *handle, const struct json *basics,
                      const struct json *request, struct error *error)
 {
     CLEANUP(line_reader_clear) struct line_reader reader = {.limit = LINE_LENGTH_MAX};
-    AUTO_FREE char *log_path = path_join(instance->dir, SHIM_LOG);
+    AUTO_FREE char *log_path = path_join(handle->dir, SHIM_LOG);
     AUTO_CLOSE int fd = spawn_shim(basics, log_path, error);
     int64_t deadline_ms =
         clock_now_ms() + SETUP_TIMEOUT_MS + json_get_int(request, "readyTimeoutMs", 0);
@@ -192,7 +191,7 @@ static void warn_if_unwritable(const char *dir, const struct plan *plan,
 {
     struct stat status;
 
-    if (!dir || stat(dir, &status) < 0)
+    if (stat(dir, &status) < 0)
         return;
 
     AUTO_FREE char *word = text_shell_word(dir);
@@ -210,33 +209,34 @@ static void warn_if_unwritable(const char *dir, const struct plan *plan,
 
 static void check_owners(const struct plan *plan, const struct progress *progress)
 {
-    warn_if_unwritable(plan->workspace, plan, progress);
-    if (!plan->view.review)
-        warn_if_unwritable(plan->view.project, plan, progress);
-    for (size_t i = 0; i < plan->view.mount_count; i++)
-        if (!plan->view.mounts[i].read_only)
-            warn_if_unwritable(plan->view.mounts[i].path, plan, progress);
+    for (size_t i = 0; i < plan->mount_count; i++) {
+        const struct plan_mount *mount = &plan->mounts[i];
+
+        if (plan_mount_is_given(mount) && !mount->read_only &&
+            !(mount->kind == PLAN_PROJECT && plan->view.review))
+            warn_if_unwritable(mount->source, plan, progress);
+    }
 }
 
-bool builtin_start(const struct instance *instance, const struct plan *plan,
+bool builtin_start(const struct sandbox_handle *handle, const struct plan *plan,
                    const struct image *image, const struct progress *progress, struct error *error)
 {
     AUTO_ERROR struct error ignored = {0};
-    const struct json *basics = host_basics(instance, error);
+    const struct json *basics = host_basics(handle, error);
 
     /* Stopping first finishes off after a shim that was killed, or a host that went down. */
-    if (!basics || !builtin_stop(instance, progress, error) ||
-        !builtin_await_unmount(instance, error) ||
-        !choose_layer(instance, plan, image, progress, error))
+    if (!basics || !builtin_stop(handle, progress, error) ||
+        !builtin_await_unmount(handle, error) ||
+        !choose_layer(handle, plan, image, progress, error))
         return false;
     check_owners(plan, progress);
 
-    AUTO_JSON struct json *request = make_request(instance, plan, image, basics, error);
+    AUTO_JSON struct json *request = make_request(handle, plan, image, basics, error);
     if (request &&
-        (plan->isolation == ISOLATION_VM ? add_vm(request, instance, plan, progress, error)
-                                         : add_container(request, instance, error)) &&
-        run_shim(instance, basics, request, error) && docker_start(instance, plan, progress, error))
+        (plan->isolation == ISOLATION_VM ? add_vm(request, handle, plan, progress, error)
+                                         : add_container(request, handle, error)) &&
+        run_shim(handle, basics, request, error) && docker_start(handle, plan, progress, error))
         return true;
-    builtin_stop(instance, progress, &ignored);
+    builtin_stop(handle, progress, &ignored);
     return false;
 }

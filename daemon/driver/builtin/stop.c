@@ -8,6 +8,7 @@
 #include "daemon/lib/contract/shim.h"
 #include "daemon/lib/shim_status.h"
 
+#include "daemon/lib/guest_files.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -73,42 +74,40 @@ static bool end_processes(int status_fd, struct error *error)
            await_release(status_fd, STATUS_SHIM, KILL_TIMEOUT_MS, error);
 }
 
-static bool run_helper(const char *name, const struct strlist *arguments, struct error *error)
+static bool tidy(const struct sandbox_handle *handle, struct error *error)
 {
     AUTO_STRLIST struct strlist argv = {0};
-    char *helper = path_find_helper(name, error);
+    AUTO_FREE char *shim = path_find_helper("brig-shim", error);
 
-    if (!helper)
+    if (!shim)
         return false;
-    strlist_take(&argv, helper);
-    strlist_extend(&argv, arguments);
+    STRLIST_ADD(&argv, shim, "tidy", handle->dir);
     return child_check(&(struct child_spec){.argv = &argv, .timeout_ms = FILES_TIMEOUT_MS}, NULL,
                        error);
 }
 
-static bool has(const struct instance *instance, const char *name)
+static bool has(const struct sandbox_handle *handle, const char *name)
 {
-    AUTO_FREE char *path = path_join(instance->dir, name);
+    AUTO_FREE char *path = path_join(handle->dir, name);
 
     return access(path, F_OK) == 0;
 }
 
-bool builtin_stop(const struct instance *instance, const struct progress *progress,
+bool builtin_stop(const struct sandbox_handle *handle, const struct progress *progress,
                   struct error *error)
 {
     AUTO_ERROR struct error untidy = {0};
-    AUTO_STRLIST struct strlist arguments = {0};
-    AUTO_CLOSE int status_fd = status_open(instance->dir, false, error);
+
+    AUTO_CLOSE int status_fd = status_open(handle->dir, false, error);
 
     if (status_fd < 0)
         return error_forgive(error, ERROR_NOT_FOUND);
     if (!end_processes(status_fd, error))
         return false;
-    STRLIST_ADD(&arguments, "tidy", instance->dir);
-    if ((has(instance, SHIM_SHARES) || has(instance, SHIM_CGROUPS)) &&
-        !run_helper("brig-shim", &arguments, &untidy))
+
+    if ((has(handle, SHIM_SHARES) || has(handle, SHIM_CGROUPS)) && !tidy(handle, &untidy))
         progress_say(progress, PROGRESS_WARNING, "files that sudo made in %s may not be yours: %s",
-                     instance->name, untidy.message);
+                     handle->name, untidy.message);
     return true;
 }
 
@@ -130,9 +129,9 @@ static bool await_exit(pid_t pid, struct error *error)
            error_wrap(error, "the sandbox's last run is still being written to the disk");
 }
 
-bool builtin_await_unmount(const struct instance *instance, struct error *error)
+bool builtin_await_unmount(const struct sandbox_handle *handle, struct error *error)
 {
-    AUTO_CLOSE int status_fd = status_open(instance->dir, false, error);
+    AUTO_CLOSE int status_fd = status_open(handle->dir, false, error);
 
     if (status_fd < 0)
         return error_forgive(error, ERROR_NOT_FOUND);
@@ -140,28 +139,17 @@ bool builtin_await_unmount(const struct instance *instance, struct error *error)
            await_exit((pid_t)status_get(status_fd, STATUS_LAST_SUPERVISOR), error);
 }
 
-/* Only directories can hold what is not the user's own. A guest may have nested them to any depth,
- * which `rm` copes with. */
-bool builtin_remove(const struct instance *instance, struct error *error)
+bool builtin_remove(const struct sandbox_handle *handle, struct error *error)
 {
-    AUTO_STRLIST struct strlist names = {0};
-    AUTO_STRLIST struct strlist arguments = {0};
+    static const char *const own[] = {SHIM_LAYER, SHIM_LAYERS, SHIM_BOOT_LAYER};
 
-    if (!builtin_stop(instance, NULL, error))
+    if (!builtin_stop(handle, NULL, error))
         return false;
-    if (!has(instance, SHIM_BOOT_LAYER))
-        return true;
+    for (size_t i = 0; i < ARRAY_COUNT(own); i++) {
+        AUTO_FREE char *path = path_join(handle->dir, own[i]);
 
-    AUTO_FREE char *rm = path_find_program("rm", "coreutils", NULL, error);
-    if (!rm || !file_list(AT_FDCWD, instance->dir, &names, error))
-        return false;
-    STRLIST_ADD(&arguments, "--as-user", rm, "-rf", "--");
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = path_join(instance->dir, names.items[i]);
-        struct stat status;
-
-        if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
-            strlist_add(&arguments, path);
+        if (!guest_files_remove(path, error))
+            return false;
     }
-    return run_helper("brig-unshare", &arguments, error);
+    return true;
 }

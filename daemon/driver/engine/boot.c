@@ -56,7 +56,8 @@ static bool quiesce(struct boot *boot, struct error *error)
     struct engine_host host;
     if (!engine_host_probe(&host, &boot->cli, error))
         return false;
-    boot->fit = engine_host_fit(&host, boot->dialect, boot->plan, guest_ids_of_caller());
+    boot->fit = engine_host_fit(&host, boot->dialect, boot->plan->runtime.containerd_runtime,
+                                boot->plan->run_as_root, guest_ids_of_caller());
     json_free(json_take(boot->cli.record, "boot"));
     return container_find(&boot->cli, error) && container_stop(&boot->cli, error);
 }
@@ -96,9 +97,10 @@ static bool choose_image(struct boot *boot, struct error *error)
 static bool add_boot_assets(struct boot *boot, struct error *error)
 {
     const struct runtime_plan *runtime = &boot->plan->runtime;
-    if (!engine_runs_urunc(boot->plan) || !(runtime->generic_boot || boot->image->built))
+    if (!engine_runs_urunc(runtime->containerd_runtime) ||
+        !(runtime->generic_boot || boot->image->built))
         return true;
-    AUTO_FREE char *dir = assets_ensure(boot->cli.instance, runtime, boot->progress, error);
+    AUTO_FREE char *dir = assets_ensure(boot->cli.handle, runtime, boot->progress, error);
     return dir && assets_annotate(dir, &boot->options, error);
 }
 
@@ -110,15 +112,15 @@ static bool save_seccomp(struct boot *boot, const char *path, struct error *erro
 
 static bool describe_container(struct boot *boot, struct error *error)
 {
-    const struct instance *instance = boot->cli.instance;
+    const struct sandbox_handle *handle = boot->cli.handle;
     AUTO_FREE char *seccomp =
-        boot->fit.abilities & CAN_VM ? NULL : path_join(instance->dir, SECCOMP_FILE);
+        boot->fit.abilities & CAN_VM ? NULL : path_join(handle->dir, SECCOMP_FILE);
     if ((seccomp && !save_seccomp(boot, seccomp, error)) ||
-        !mounts_prepare(&boot->mounts, instance, boot->plan, error) ||
+        !mounts_prepare(&boot->mounts, handle, boot->plan, error) ||
         !network_ensure(&boot->network, &boot->cli, boot->dialect, boot->plan->network.mode, error))
         return false;
 
-    AUTO_FREE char *mark = container_mark(instance->dir);
+    AUTO_FREE char *mark = container_mark(handle->dir);
     struct run_request request = {
         .dialect = boot->dialect,
         .plan = boot->plan,
@@ -163,7 +165,7 @@ static bool replace_container(struct boot *boot, const char *shape, struct error
     json_set(cli->record, "network", json_new_string(boot->network.name));
     json_set_string(cli->record, "shape", shape);
 
-    AUTO_FREE char *snapshot = images_snapshot_name(cli->instance);
+    AUTO_FREE char *snapshot = images_snapshot_name(cli->handle);
     AUTO_FREE char *snapshot_id = NULL;
     if (!cli_save(cli, error) || (!replaces && !images_find(cli, snapshot, &snapshot_id, error)))
         return false;
@@ -208,10 +210,10 @@ static bool set_guest_up(struct boot *boot, struct error *error)
     return false;
 }
 
-bool engine_boot(const struct instance *instance, const struct plan *plan,
+bool engine_boot(const struct sandbox_handle *handle, const struct plan *plan,
                  const struct image *image, const struct progress *progress, struct error *error)
 {
-    const struct dialect *dialect = dialect_find(instance->runtime);
+    const struct dialect *dialect = dialect_find(handle->driver->name);
     CLEANUP(boot_clear)
     struct boot boot = {
         .dialect = dialect,
@@ -220,7 +222,7 @@ bool engine_boot(const struct instance *instance, const struct plan *plan,
         .progress = progress,
         .network = NETWORK_NONE,
     };
-    return cli_open(&boot.cli, &dialect->cli, instance, plan, error) && quiesce(&boot, error) &&
+    return cli_open(&boot.cli, &dialect->cli, handle, plan, error) && quiesce(&boot, error) &&
            choose_image(&boot, error) && describe_container(&boot, error) &&
            start_container(&boot, error) && set_guest_up(&boot, error);
 }

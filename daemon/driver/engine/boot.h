@@ -4,5 +4,5 @@
 #include "daemon/driver/driver.h"
 
 /* A driver's `start`. */
-bool engine_boot(const struct instance *instance, const struct plan *plan,
+bool engine_boot(const struct sandbox_handle *handle, const struct plan *plan,
                  const struct image *image, const struct progress *progress, struct error *error);

@@ -32,7 +32,7 @@ bool container_list(const struct runtime_cli *cli, const char *label, const char
 
 static bool list_own(const struct runtime_cli *cli, struct strlist *ids, struct error *error)
 {
-    AUTO_FREE char *mark = container_mark(cli->instance->dir);
+    AUTO_FREE char *mark = container_mark(cli->handle->dir);
     return container_list(cli, CONTAINER_LABEL, mark, ids, error);
 }
 
@@ -54,7 +54,7 @@ bool container_find(struct runtime_cli *cli, struct error *error)
                       ids.items[i]))
             return false;
         const char *text = name.data ? text_trim(name.data) : "";
-        if (text_equal(text + (*text == '/'), cli->instance->name))
+        if (text_equal(text + (*text == '/'), cli->handle->name))
             json_set_string(cli->record, "id", ids.items[i]);
     }
     return true;

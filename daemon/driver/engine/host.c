@@ -7,7 +7,6 @@
 
 enum {
     MAPPED_ID = 1000,
-    ALL_LIMITS = CAN_LIMIT_MEMORY | CAN_LIMIT_CPUS | CAN_LIMIT_PIDS,
 };
 
 static const struct {
@@ -25,7 +24,7 @@ static void parse_podman(struct engine_host *host, const struct json *info)
     host->rootless = json_get_bool(json_get(info, "security"), "rootless");
     if (host->rootless && text_equal(json_get_string(info, "cgroupVersion"), "v1"))
         return;
-    host->cgroups = CAN_REVIEW;
+    host->cgroups = CAN_FREEZE;
     AUTO_STRLIST struct strlist controllers = {0};
     json_to_strings(json_get(info, "cgroupControllers"), &controllers);
     for (size_t i = 0; i < ARRAY_COUNT(limits); i++) {
@@ -50,7 +49,7 @@ static bool parse_docker(struct engine_host *host, const struct json *info, stru
                          "or podman can");
     host->rootless = strlist_has(&options, "name=rootless");
     if (!text_equal(json_get_string(info, "CgroupDriver"), "none"))
-        host->cgroups = CAN_REVIEW;
+        host->cgroups = CAN_FREEZE;
     for (size_t i = 0; i < ARRAY_COUNT(limits); i++) {
         if (json_get_bool(info, limits[i].member))
             host->cgroups |= limits[i].ability;
@@ -79,7 +78,7 @@ bool engine_host_probe(struct engine_host *host, const struct runtime_cli *cli, 
     AUTO_BUFFER struct buffer key = {0};
     buffer_printf(&key, "info %s ", cli->program);
     json_write(json_get(cli->record, "variables"), &key);
-    const struct json *known = driver_cache_get(cli->instance->cache, buffer_text(&key));
+    const struct json *known = driver_cache_get(cli->handle->cache, buffer_text(&key));
     if (known)
         return engine_host_parse(host, cli->kind->name, known, error);
 
@@ -89,38 +88,38 @@ bool engine_host_probe(struct engine_host *host, const struct runtime_cli *cli, 
     AUTO_JSON struct json *info = cli_parse(cli, &out, error);
     if (!info || !engine_host_parse(host, cli->kind->name, info, error))
         return error_wrap(error, "cannot use %s", cli->program);
-    driver_cache_put(cli->instance->cache, buffer_text(&key), STEAL(info));
+    driver_cache_put(cli->handle->cache, buffer_text(&key), STEAL(info));
     return true;
 }
 
-static bool runtime_is(const struct plan *plan, const char *name)
+static bool runtime_is(const char *runtime, const char *name)
 {
-    return plan->runtime.containerd_runtime && strstr(plan->runtime.containerd_runtime, name);
+    return runtime && strstr(runtime, name);
 }
 
-bool engine_runs_urunc(const struct plan *plan)
+bool engine_runs_urunc(const char *runtime)
 {
-    return runtime_is(plan, "urunc");
+    return runtime_is(runtime, "urunc");
 }
 
 struct engine_fit engine_host_fit(const struct engine_host *host, const struct dialect *dialect,
-                                  const struct plan *plan, struct guest_ids caller)
+                                  const char *runtime, bool as_root, struct guest_ids caller)
 {
     /* What the agent writes must be the user's, so it runs as whoever the user is in the guest. A
      * rootless engine makes that root, unless it can be told otherwise. */
     struct engine_fit fit = {
-        .abilities = CAN_SEPARATE | CAN_NAME_PEERS | CAN_PUBLISH | CAN_PERSIST,
-        .maps_user = host->rootless && dialect->maps_user && !plan->run_as_root,
+        .abilities = CAN_PULL | CAN_SEPARATE | CAN_NAME_PEERS | CAN_PUBLISH | CAN_PERSIST,
+        .maps_user = host->rootless && dialect->maps_user && !as_root,
     };
     if (fit.maps_user)
         fit.owner = (struct guest_ids){MAPPED_ID, MAPPED_ID};
     else if (!host->rootless)
         fit.owner = caller;
-    if (!plan->run_as_root)
+    if (!as_root)
         fit.user = fit.owner;
 
-    bool in_vm = engine_runs_urunc(plan) || runtime_is(plan, "kata");
-    fit.abilities |= in_vm ? CAN_VM | ALL_LIMITS : CAN_MASK | host->cgroups;
+    bool in_vm = engine_runs_urunc(runtime) || runtime_is(runtime, "kata");
+    fit.abilities |= in_vm ? CAN_VM | CAN_LIMIT_ALL : CAN_MASK | host->cgroups;
     if (fit.user.uid != 0)
         fit.abilities |= in_vm ? CAN_AVOID_ROOT : CAN_AVOID_ROOT | CAN_LOCK_ROOT;
     if (host->rootless || !in_vm)

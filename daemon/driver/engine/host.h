@@ -25,8 +25,9 @@ struct engine_fit {
     struct guest_ids owner; /* who the invoking user is in the guest */
 };
 
-/* Pure. `caller` is the invoking user on the host. */
+/* Pure. `runtime` is the low-level one, or NULL for the engine's own; `caller` is the invoking user
+ * on the host. */
 struct engine_fit engine_host_fit(const struct engine_host *host, const struct dialect *dialect,
-                                  const struct plan *plan, struct guest_ids caller);
+                                  const char *runtime, bool as_root, struct guest_ids caller);
 
-bool engine_runs_urunc(const struct plan *plan);
+bool engine_runs_urunc(const char *runtime);

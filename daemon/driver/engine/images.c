@@ -26,7 +26,7 @@ static bool load(const struct runtime_cli *cli, const struct image *image, const
                  const struct progress *progress, struct error *error)
 {
     progress_say(progress, PROGRESS_STEP, "loading %s into %s", image->reference, cli->kind->name);
-    AUTO_FREE char *archive = path_join(cli->instance->dir, "image.tar");
+    AUTO_FREE char *archive = path_join(cli->handle->dir, "image.tar");
     AUTO_STRLIST struct strlist words = {0};
     STRLIST_ADD(&words, "load", "--input", archive);
     bool loaded =
@@ -65,28 +65,28 @@ char *images_ensure(const struct runtime_cli *cli, const struct image *image, co
     return id;
 }
 
-char *images_snapshot_name(const struct instance *instance)
+char *images_snapshot_name(const struct sandbox_handle *handle)
 {
-    AUTO_FREE char *mark = container_mark(instance->dir);
+    AUTO_FREE char *mark = container_mark(handle->dir);
     return text_printf("localhost/brig/sandbox:%s", mark);
 }
 
 bool images_take_snapshot(const struct runtime_cli *cli, const struct progress *progress,
                           struct error *error)
 {
-    progress_say(progress, PROGRESS_STEP, "keeping what was installed in %s", cli->instance->name);
-    AUTO_FREE char *name = images_snapshot_name(cli->instance);
+    progress_say(progress, PROGRESS_STEP, "keeping what was installed in %s", cli->handle->name);
+    AUTO_FREE char *name = images_snapshot_name(cli->handle);
     AUTO_STRLIST struct strlist words = {0};
     STRLIST_ADD(&words, "commit", json_get_string(cli->record, "id"), name);
     if (!cli_transfer(cli, &words, progress, error))
         return error_wrap(error, "cannot keep what was installed in %s (`brig rm` gives it up)",
-                          cli->instance->name);
+                          cli->handle->name);
     return true;
 }
 
 bool images_drop_snapshot(const struct runtime_cli *cli, struct error *error)
 {
-    AUTO_FREE char *name = images_snapshot_name(cli->instance);
+    AUTO_FREE char *name = images_snapshot_name(cli->handle);
     AUTO_FREE char *id = NULL;
     AUTO_STRLIST struct strlist words = {0};
     STRLIST_ADD(&words, "rmi", name);

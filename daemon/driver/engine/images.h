@@ -15,7 +15,7 @@ char *images_ensure(const struct runtime_cli *cli, const struct image *image, co
 
 /* A container's mounts and ports are fixed when it is made. To change them and keep what was
  * installed, it is saved as an image of this name, from which the next one is made. */
-char *images_snapshot_name(const struct instance *instance);
+char *images_snapshot_name(const struct sandbox_handle *handle);
 bool images_take_snapshot(const struct runtime_cli *cli, const struct progress *progress,
                           struct error *error);
 bool images_drop_snapshot(const struct runtime_cli *cli, struct error *error);

@@ -17,7 +17,7 @@ static bool lock_if_shared(const struct runtime_cli *cli, const char *name, int 
 {
     if (!text_after(name, SHARED_PREFIX))
         return true;
-    AUTO_FREE char *path = path_join(cli->instance->state_dir, "engine-network.lock");
+    AUTO_FREE char *path = path_join(cli->handle->state_dir, "engine-network.lock");
     *fd = file_lock(path, LOCK_EX, error);
     return *fd >= 0;
 }
@@ -35,7 +35,7 @@ bool network_ensure(struct network *network, const struct runtime_cli *cli,
     if (mode == NET_OFFLINE)
         return true;
     bool shared = mode == NET_SHARED;
-    AUTO_FREE char *mark = container_mark(shared ? cli->instance->state_dir : cli->instance->dir);
+    AUTO_FREE char *mark = container_mark(shared ? cli->handle->state_dir : cli->handle->dir);
     network->name = text_printf("%s%s", shared ? SHARED_PREFIX : ISOLATED_PREFIX, mark);
     if (!lock_if_shared(cli, network->name, &network->lock_fd, error) ||
         !find_id(cli, network->name, &network->id, error))
@@ -49,7 +49,7 @@ bool network_ensure(struct network *network, const struct runtime_cli *cli,
         strlist_add_array(&words, dialect->network_flags);
     strlist_add(&words, network->name);
     if (!cli_run(cli, &words, &(struct child_spec){0}, NULL, error))
-        return error_wrap(error, "cannot make a network for %s", cli->instance->name);
+        return error_wrap(error, "cannot make a network for %s", cli->handle->name);
     return find_id(cli, network->name, &network->id, error);
 }
 

@@ -149,11 +149,11 @@ static int64_t free_host(const struct json *leases)
     return 0;
 }
 
-char *gateway_socket(const struct instance *instance, const struct runtime_plan *runtime)
+char *gateway_socket(const struct sandbox_handle *handle, const struct runtime_plan *runtime)
 {
     if (runtime->gateway_socket)
         return text_copy(runtime->gateway_socket);
-    return path_join(instance->state_dir, "gateway-" SUBNET ".0.sock");
+    return path_join(handle->state_dir, "gateway-" SUBNET ".0.sock");
 }
 
 char *gateway_join(const struct runtime_cli *cli, const char *socket, struct error *error)
@@ -169,21 +169,21 @@ char *gateway_join(const struct runtime_cli *cli, const char *socket, struct err
         (!answers(socket) && !launch(cli, socket, &ledger, error)))
         return NULL;
 
-    int64_t host = json_get_int(ledger.leases, cli->instance->dir, free_host(ledger.leases));
+    int64_t host = json_get_int(ledger.leases, cli->handle->dir, free_host(ledger.leases));
     if (host == 0) {
         error_set(error, ERROR_LIMIT, "the gateway has no address left; stop a sandbox");
         return NULL;
     }
-    json_set_int(ledger.leases, cli->instance->dir, host);
+    json_set_int(ledger.leases, cli->handle->dir, host);
     return ledger_save(&ledger, error) ? text_printf(SUBNET ".%d/24", (int)host) : NULL;
 }
 
-bool gateway_leave(const struct instance *instance, const char *socket, struct error *error)
+bool gateway_leave(const struct sandbox_handle *handle, const char *socket, struct error *error)
 {
     CLEANUP(ledger_close) struct ledger ledger;
     if (!ledger_open(&ledger, socket, error))
         return false;
-    json_free(json_take(ledger.leases, instance->dir));
+    json_free(json_take(ledger.leases, handle->dir));
 
     /* It keeps nothing, and the next sandbox must not find it still answering. */
     pid_t pid = ledger.leases->count == 0 ? own_gateway(&ledger) : 0;

@@ -15,32 +15,32 @@
 #include "daemon/image/image.h"
 #include "daemon/plan/ability.h"
 
-static bool hull_fit(const struct instance *instance, const struct settings *settings,
-                     struct plan *plan, struct error *error)
+static bool hull_probe(const struct sandbox_handle *handle, const struct settings *settings,
+                       bool as_root, struct runtime_offer *offer, struct error *error)
 {
+
     AUTO_RUNTIME_CLI struct runtime_cli cli = {0};
-    if (!cli_choose(&cli, &hull_kind, instance, settings, plan, error))
-        return false;
-    struct runtime_plan *runtime = &plan->runtime;
-    if (!runtime->hypervisor)
-        runtime->hypervisor = "vz";
-    plan->isolation_note = runtime->hypervisor;
+
+    (void)as_root;
+    if (!offer->hypervisor)
+        offer->hypervisor = "vz";
+    offer->note = offer->hypervisor;
 
     /* The guest's processes are inside the VM's own limits, and its files are written by the user.
      */
-    unsigned abilities = CAN_VM | CAN_LIMIT_MEMORY | CAN_LIMIT_CPUS | CAN_LIMIT_PIDS |
-                         CAN_CONFINE_ROOT | CAN_PASS_STATUS;
+    offer->abilities =
+        CAN_VM | CAN_CHOOSE_ROOTFS | CAN_PULL | CAN_LIMIT_ALL | CAN_CONFINE_ROOT | CAN_PASS_STATUS;
     if (guest_ids_of_caller().uid != 0)
-        abilities |= CAN_AVOID_ROOT;
-    if (text_equal(runtime->hypervisor, "vz"))
-        abilities |= CAN_WINDOW;
-    return ability_fit("hull", abilities, settings, plan, error);
+        offer->abilities |= CAN_AVOID_ROOT;
+    if (text_equal(offer->hypervisor, "vz"))
+        offer->abilities |= CAN_WINDOW;
+    return cli_probe(&cli, &hull_kind, handle, settings, offer, error);
 }
 
 /* Stops and removes the sandbox's instance, if it has one. */
 static bool discard(struct runtime_cli *cli, struct error *error)
 {
-    const char *name = cli->instance->name;
+    const char *name = cli->handle->name;
     enum hull_state state = HULL_ABSENT;
     if (json_get(cli->record, "id") && !hull_find_state(cli, &state, error))
         return false;
@@ -50,7 +50,7 @@ static bool discard(struct runtime_cli *cli, struct error *error)
         return false;
 
     const char *gateway = json_get_string(cli->record, "gateway");
-    if (gateway && !gateway_leave(cli->instance, gateway, error))
+    if (gateway && !gateway_leave(cli->handle, gateway, error))
         return false;
     json_free(json_take(cli->record, "id"));
     json_free(json_take(cli->record, "gateway"));
@@ -60,7 +60,7 @@ static bool discard(struct runtime_cli *cli, struct error *error)
 
 static bool claim_name(struct runtime_cli *cli, struct error *error)
 {
-    const char *name = cli->instance->name;
+    const char *name = cli->handle->name;
     enum hull_state state;
     if (!hull_find_state(cli, &state, error))
         return false;
@@ -80,7 +80,7 @@ static bool run_instance(struct runtime_cli *cli, const struct plan *plan,
     AUTO_FREE char *socket = NULL;
     AUTO_FREE char *address = NULL;
     if (plan->network.mode != NET_OFFLINE && !text_equal(plan->runtime.hypervisor, "vz")) {
-        socket = gateway_socket(cli->instance, &plan->runtime);
+        socket = gateway_socket(cli->handle, &plan->runtime);
         json_set_string(cli->record, "gateway", socket);
         if (!cli_save(cli, error) || !(address = gateway_join(cli, socket, error)))
             return false;
@@ -108,7 +108,7 @@ static bool set_guest_up(struct runtime_cli *cli, const struct plan *plan,
     return boot && cli_record_boot(cli, boot, started_ms, error);
 }
 
-static bool hull_start(const struct instance *instance, const struct plan *plan,
+static bool hull_start(const struct sandbox_handle *handle, const struct plan *plan,
                        const struct image *image, const struct progress *progress,
                        struct error *error)
 {
@@ -119,8 +119,8 @@ static bool hull_start(const struct instance *instance, const struct plan *plan,
                          image->reference);
     AUTO_RUNTIME_CLI struct runtime_cli cli = {0};
     AUTO_MOUNTS struct mounts mounts = {0};
-    if (!cli_open(&cli, &hull_kind, instance, plan, error) || !discard(&cli, error) ||
-        !mounts_prepare(&mounts, instance, plan, error) || !claim_name(&cli, error))
+    if (!cli_open(&cli, &hull_kind, handle, plan, error) || !discard(&cli, error) ||
+        !mounts_prepare(&mounts, handle, plan, error) || !claim_name(&cli, error))
         return false;
 
     int64_t started_ms = clock_now_ms();
@@ -132,46 +132,46 @@ static bool hull_start(const struct instance *instance, const struct plan *plan,
     return false;
 }
 
-static bool hull_status(const struct instance *instance, struct instance_status *status,
+static bool hull_status(const struct sandbox_handle *handle, struct sandbox_status *status,
                         struct error *error)
 {
-    return cli_status(&hull_kind, instance, status, error);
+    return cli_status(&hull_kind, handle, status, error);
 }
 
-static bool hull_attach(const struct instance *instance, const struct plan *plan,
+static bool hull_attach(const struct sandbox_handle *handle, const struct plan *plan,
                         const struct command *command, struct handover *handover,
                         struct error *error)
 {
-    return exec_attach(&hull_kind, instance, plan, command, handover, error);
+    return exec_attach(&hull_kind, handle, plan, command, handover, error);
 }
 
-static struct json *hull_control(const struct instance *instance, const struct json *request,
+static struct json *hull_control(const struct sandbox_handle *handle, const struct json *request,
                                  struct error *error)
 {
     AUTO_RUNTIME_CLI struct runtime_cli cli = {0};
-    if (!cli_open(&cli, &hull_kind, instance, NULL, error))
+    if (!cli_open(&cli, &hull_kind, handle, NULL, error))
         return NULL;
     return files_control(&cli, request, error);
 }
 
-static bool hull_remove(const struct instance *instance, struct error *error)
+static bool hull_remove(const struct sandbox_handle *handle, struct error *error)
 {
     AUTO_RUNTIME_CLI struct runtime_cli cli = {0};
-    if (!cli_open(&cli, &hull_kind, instance, NULL, error))
+    if (!cli_open(&cli, &hull_kind, handle, NULL, error))
         return cli_excuse_absence(&cli, error);
     return discard(&cli, error);
 }
 
-static bool hull_stop(const struct instance *instance, const struct progress *progress,
+static bool hull_stop(const struct sandbox_handle *handle, const struct progress *progress,
                       struct error *error)
 {
     (void)progress;
-    return hull_remove(instance, error);
+    return hull_remove(handle, error);
 }
 
 const struct driver hull_driver = {
     .name = "hull",
-    .fit = hull_fit,
+    .probe = hull_probe,
     .start = hull_start,
     .status = hull_status,
     .attach = hull_attach,

@@ -23,7 +23,7 @@ bool hull_find_state(const struct runtime_cli *cli, enum hull_state *state, stru
     AUTO_BUFFER struct buffer out = {0};
     if (!CLI_CALL(cli, &out, error, "ps"))
         return false;
-    *state = hull_parse_state(buffer_text(&out), cli->instance->name);
+    *state = hull_parse_state(buffer_text(&out), cli->handle->name);
     return true;
 }
 
@@ -37,7 +37,7 @@ static bool find_process(const struct runtime_cli *cli, int64_t *pid, struct err
         return true;
 
     AUTO_BUFFER struct buffer out = {0};
-    if (!CLI_CALL(cli, &out, error, "inspect", cli->instance->name))
+    if (!CLI_CALL(cli, &out, error, "inspect", cli->handle->name))
         return false;
     AUTO_JSON struct json *details = cli_parse(cli, &out, error);
     *pid = json_get_int(details, "pid", 0);

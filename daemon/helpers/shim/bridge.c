@@ -59,7 +59,8 @@ bool bridge_start(struct shim *shim, struct error *error)
 {
     int ends[2];
 
-    if (!json_is(json_get(shim->boot.plan, "bridge"), JSON_OBJECT))
+    if (!json_get_bool(json_get(shim->boot.plan, "bridge"), "sshAgent") &&
+        !json_count(json_get(json_get(shim->boot.plan, "bridge"), "mcp")))
         return true;
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return error_errno(error, "cannot make a socket pair");

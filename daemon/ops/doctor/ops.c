@@ -15,13 +15,13 @@ static bool check_settings(const struct call *call, struct buffer *finding, stru
 {
     AUTO_SETTINGS struct settings settings;
     buffer_add_text(finding, "your variables and settings file are valid");
-    return target_settings(call, NULL, &settings, error);
+    return sandbox_settings(call, NULL, &settings, error);
 }
 
 static bool check_profiles(const struct call *call, struct buffer *finding, struct error *error)
 {
     CLEANUP(catalog_listing_clear) struct catalog_listing listing = {0};
-    AUTO_FREE char *dir = locations_profile_dir(&call->request->env, call->request->cwd, error);
+    AUTO_FREE char *dir = call_profile_dir(call, error);
     if (!dir || !catalog_list(call->services->catalog, dir, &listing, error))
         return false;
     buffer_printf(finding, "%zu profiles", listing.count);
@@ -32,7 +32,7 @@ static bool check_profiles(const struct call *call, struct buffer *finding, stru
 
 static bool check_disk(const struct call *call, struct buffer *finding, struct error *error)
 {
-    const char *dir = call->services->locations.state_dir;
+    const char *dir = call->locations->state_dir;
     struct statvfs disk;
     if (statvfs(dir, &disk) < 0)
         return error_errno(error, "cannot measure %s", dir);
@@ -46,7 +46,7 @@ static bool check_disk(const struct call *call, struct buffer *finding, struct e
 static bool check_secrets(const struct call *call, struct buffer *finding, struct error *error)
 {
     AUTO_SETTINGS struct settings settings;
-    if (!target_settings(call, NULL, &settings, error))
+    if (!sandbox_settings(call, NULL, &settings, error))
         return false;
     struct store store = store_for(call, &settings);
     CLEANUP(secret_list_clear) struct secret_list secrets = {0};

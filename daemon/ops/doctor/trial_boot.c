@@ -8,6 +8,7 @@
 #include "common/text.h"
 #include "daemon/sandbox/lifecycle.h"
 
+#include "daemon/sandbox/ending.h"
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -26,34 +27,39 @@ enum {
     COMMAND_TIMEOUT_MS = 60 * 1000
 };
 
-static bool write_proof(const struct target *target, const struct command_env *env,
+static bool write_proof(const struct sandbox *sandbox, const struct command_env *env,
                         struct error *error)
 {
     AUTO_STRLIST struct strlist argv = {0};
     STRLIST_ADD(&argv, "/bin/sh", "-c", ": >" PROOF_FILE);
-    const struct command command = {&argv, &env->variables, &env->stored, target->plan.guest_home};
+    const struct command command = {&argv, &env->variables, &env->stored, sandbox->plan.guest_home};
     const struct child_spec how = {.timeout_ms = COMMAND_TIMEOUT_MS};
     CLEANUP(child_result_clear) struct child_result result = {0};
-    if (!driver_run(target->driver, &target->instance, &target->plan, &command, &how, &result,
-                    error))
+    if (!driver_run(&sandbox->handle, &sandbox->plan, &command, &how, &result, error))
         return false;
     if (result.status != 0)
         return error_set(error, ERROR_FAILED, "the guest could not write in its workspace: %s",
                          buffer_text(&result.err));
 
     struct stat status;
-    AUTO_CLOSE int workspace = open(target->workspace, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int workspace = open(sandbox->plan.workspace, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (!confined_stat(workspace, PROOF_FILE, &status, error))
         return error_wrap(error, "what the guest wrote did not reach the host");
     return status.st_uid == geteuid() ||
            error_set(error, ERROR_FAILED, "what the guest wrote belongs to another user");
 }
 
+/* A runtime that filters the network is brig's own, which lacks nothing but the host's cgroups. */
+static bool lacks_only_limits(const struct plan *plan)
+{
+    return plan_can(plan, CAN_FILTER_NETWORK);
+}
+
 static void describe_unenforced(const struct plan *plan, struct buffer *finding)
 {
     AUTO_FREE char *list = strlist_join(&plan->unenforced, "; ");
     buffer_printf(finding, "\nnot enforced: %s\n", list);
-    if (!text_equal(plan->runtime.name, "builtin"))
+    if (!lacks_only_limits(plan))
         buffer_printf(finding, "%s cannot do that; the built-in runtime, on Linux, can",
                       plan->runtime.name);
     else if (access(SYSTEMD_MARK, F_OK) == 0)
@@ -75,14 +81,14 @@ static void describe_boot(const struct plan *plan, struct buffer *finding)
 
 static bool boot_and_remove(struct call *call, struct buffer *finding, struct error *error)
 {
-    AUTO_TARGET struct target target;
-    CLEANUP(command_env_clear) struct command_env env = {0};
-    bool works = target_open(&target, call, error) && lifecycle_ensure(&target, &env, error) &&
-                 write_proof(&target, &env, error);
+    AUTO_SANDBOX struct sandbox sandbox;
+    AUTO_COMMAND_ENV struct command_env env = {0};
+    bool works = sandbox_open(&sandbox, call, error) && lifecycle_ensure(&sandbox, &env, error) &&
+                 write_proof(&sandbox, &env, error);
     if (works)
-        describe_boot(&target.plan, finding);
+        describe_boot(&sandbox.plan, finding);
     AUTO_ERROR struct error lesser = {0};
-    return (!target.record || lifecycle_remove(&target, true, works ? error : &lesser)) && works;
+    return (!sandbox.record || ending_remove(&sandbox, true, works ? error : &lesser)) && works;
 }
 
 bool trial_run(const struct call *call, struct buffer *finding, struct error *error)

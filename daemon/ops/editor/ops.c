@@ -6,41 +6,41 @@
 
 static bool run_ssh_config(struct call *call, struct error *error)
 {
-    AUTO_TARGET struct target target;
-    CLEANUP(command_env_clear) struct command_env env = {0};
+    AUTO_SANDBOX struct sandbox sandbox;
+    AUTO_COMMAND_ENV struct command_env env = {0};
     AUTO_BUFFER struct buffer entry = {0};
-    if (!target_open(&target, call, error) ||
+    if (!sandbox_open(&sandbox, call, error) ||
         (json_get_bool(call->request->body, "include") && !ssh_include_entries(call, error)) ||
-        !lifecycle_ensure(&target, &env, error) || !ssh_write_entry(&target, &entry, error))
+        !lifecycle_ensure(&sandbox, &env, error) || !ssh_write_entry(&sandbox, &entry, error))
         return false;
-    json_set_string(call->reply, "host", target.name);
-    json_set_string(call->reply, "directory", target.attach_dir);
+    json_set_string(call->reply, "host", sandbox.name);
+    json_set_string(call->reply, "directory", sandbox.start_dir);
     json_set_string(call->reply, "entry", entry.data);
     return true;
 }
 
 static bool run_ssh_serve(struct call *call, struct error *error)
 {
-    AUTO_TARGET struct target target;
-    CLEANUP(command_env_clear) struct command_env env = {0};
+    AUTO_SANDBOX struct sandbox sandbox;
+    AUTO_COMMAND_ENV struct command_env env = {0};
     AUTO_STRLIST struct strlist argv = {0};
-    return target_open_existing(&target, call, error) && ssh_server_argv(&target, &argv, error) &&
-           lifecycle_ensure(&target, &env, error) &&
-           command_hand_over_argv(&target, "ssh", &argv, &env, error);
+    return sandbox_open_existing(&sandbox, call, error) &&
+           ssh_server_argv(&sandbox, &argv, error) && lifecycle_ensure(&sandbox, &env, error) &&
+           command_hand_over_argv(&sandbox, "ssh", &argv, &env, error);
 }
 
 static bool run_paste(struct call *call, struct error *error)
 {
-    AUTO_TARGET struct target target;
+    AUTO_SANDBOX struct sandbox sandbox;
     bool is_running;
-    if (!target_open_existing(&target, call, error) ||
-        !target_is_running(&target, &is_running, error))
+    if (!sandbox_open_existing(&sandbox, call, error) ||
+        !sandbox_is_running(&sandbox, &is_running, error))
         return false;
     if (!is_running)
         return error_set(error, ERROR_UNAVAILABLE, "%s is not running; start it first",
-                         target.name);
-    target_yield(&target);
-    AUTO_FREE char *path = paste_image(&target, error);
+                         sandbox.name);
+    sandbox_yield(&sandbox);
+    AUTO_FREE char *path = paste_image(&sandbox, error);
     json_set_string(call->reply, "path", path);
     return path != NULL;
 }

@@ -63,7 +63,7 @@ static bool run_tool(const struct clipboard *clipboard, const char *line,
     return child_check(&spec, output, error);
 }
 
-static bool write_in_guest(const struct target *target, const char *path,
+static bool write_in_guest(const struct sandbox *sandbox, const char *path,
                            const struct buffer *image, struct error *error)
 {
     AUTO_STRLIST struct strlist argv = {0};
@@ -72,16 +72,15 @@ static bool write_in_guest(const struct target *target, const char *path,
     const struct child_spec how = {
         .timeout_ms = WRITE_TIMEOUT_MS, .input = image, .output_max = KIB};
     CLEANUP(child_result_clear) struct child_result result = {0};
-    if (!driver_run(target->driver, &target->instance, &target->plan, &command, &how, &result,
-                    error))
+    if (!driver_run(&sandbox->handle, &sandbox->plan, &command, &how, &result, error))
         return false;
     return result.status == 0 || error_set(error, ERROR_FAILED, "cannot write %s in %s: %s", path,
-                                           target->name, buffer_text(&result.err));
+                                           sandbox->name, buffer_text(&result.err));
 }
 
-char *paste_image(const struct target *target, struct error *error)
+char *paste_image(const struct sandbox *sandbox, struct error *error)
 {
-    const struct strlist *env = &target->call->request->env;
+    const struct strlist *env = &sandbox->call->request->env;
     const struct clipboard *clipboard = find_clipboard(env, error);
     AUTO_BUFFER struct buffer image = {0};
     if (!clipboard)
@@ -100,7 +99,7 @@ char *paste_image(const struct target *target, struct error *error)
     AUTO_FREE char *path = text_printf("/tmp/pasted-%s.png", unique);
     AUTO_BUFFER struct buffer link = {0};
     buffer_printf(&link, "![image](%s)", path);
-    bool pasted = write_in_guest(target, path, &image, error) &&
+    bool pasted = write_in_guest(sandbox, path, &image, error) &&
                   run_tool(clipboard, clipboard->write_text, env, &link, NULL, error);
     return pasted ? STEAL(path) : NULL;
 }

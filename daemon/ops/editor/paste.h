@@ -5,4 +5,4 @@
 
 /* Writes the image in a running sandbox and puts a Markdown link to it on the clipboard. Returns
  * its path in the guest, as a new string. */
-char *paste_image(const struct target *target, struct error *error);
+char *paste_image(const struct sandbox *sandbox, struct error *error);

@@ -50,38 +50,30 @@ static bool add_escaped(struct buffer *out, const char *text, const char *quoted
 
 /* An editor that is started from the desktop has neither the variables nor the directory of the
  * user's shell, so what they resolved to is written down. */
-static void add_locating_variables(const struct target *target, struct strlist *words)
+static void add_locating_variables(const struct sandbox *sandbox, struct strlist *words)
 {
-    const struct locations *locations = &target->call->services->locations;
-    const struct settings *settings = &target->settings;
-    env_copy(words, &target->call->request->env, (const char *const[]){"HOME", NULL});
-    env_set(words, "BRIG_PROFILE_DIR", target->profile_dir);
+    const struct locations *locations = sandbox->call->locations;
+    const struct settings *settings = &sandbox->settings;
+    env_copy(words, &sandbox->call->request->env, (const char *const[]){"HOME", NULL});
+    env_set(words, "BRIG_PROFILE_DIR", sandbox->profile_dir);
     env_set(words, "BRIG_STATE_DIR", locations->state_dir);
     env_set(words, "BRIG_IMAGE_STORE", locations->image_store);
-    if (settings_chosen(settings, SETTING_NAME))
-        env_set(words, "BRIG_NAME", settings_text(settings, SETTING_NAME));
+
     if (settings_chosen(settings, SETTING_SECRET_STORE))
         env_set(words, "BRIG_SECRET_STORE", settings_text(settings, SETTING_SECRET_STORE));
 }
 
-static bool add_proxy_command(const struct target *target, struct buffer *entry,
+static bool add_proxy_command(const struct sandbox *sandbox, struct buffer *entry,
                               struct error *error)
 {
-    const struct request *request = target->call->request;
     AUTO_FREE char *client = path_find_helper("brig", error);
     if (!client)
         return false;
 
     AUTO_STRLIST struct strlist words = {0};
     strlist_add(&words, "/usr/bin/env");
-    add_locating_variables(target, &words);
-    STRLIST_ADD(&words, client, "__ssh", "--quiet", target->profile->name);
-    if (request->name)
-        strlist_printf(&words, "--name=%s", request->name);
-    if (target->plan.view.project)
-        STRLIST_ADD(&words, "--project", target->plan.view.project);
-    else
-        strlist_add(&words, "--here=off");
+    add_locating_variables(sandbox, &words);
+    STRLIST_ADD(&words, client, "__ssh", "--quiet", sandbox->name);
 
     buffer_add_text(entry, "    ProxyCommand");
     for (size_t i = 0; i < words.count; i++) {
@@ -95,31 +87,30 @@ static bool add_proxy_command(const struct target *target, struct buffer *entry,
 }
 
 /* The guest's answer goes into a file that ssh obeys, so it is checked. */
-static char *ask_user_name(const struct target *target, struct error *error)
+static char *ask_user_name(const struct sandbox *sandbox, struct error *error)
 {
     AUTO_STRLIST struct strlist argv = {0};
     STRLIST_ADD(&argv, "/bin/sh", "-c", "test -x /usr/sbin/sshd && id -un");
     const struct command command = {&argv, &(struct strlist){0}, &(struct strlist){0}, "/"};
     const struct child_spec how = {.timeout_ms = PROGRAM_TIMEOUT_MS, .output_max = KIB};
     CLEANUP(child_result_clear) struct child_result result = {0};
-    if (!driver_run(target->driver, &target->instance, &target->plan, &command, &how, &result,
-                    error))
+    if (!driver_run(&sandbox->handle, &sandbox->plan, &command, &how, &result, error))
         return NULL;
 
     AUTO_FREE char *name = text_trim(buffer_steal(&result.out));
     if (result.status == 0 && *name && *name != '-' && name[strspn(name, USER_LETTERS)] == '\0')
         return STEAL(name);
     error_set(error, ERROR_UNAVAILABLE, "%s has no sshd; install the openssh-server package in it",
-              target->name);
+              sandbox->name);
     return NULL;
 }
 
-static bool make_key(const struct target *target, const char *path, struct error *error)
+static bool make_key(const struct sandbox *sandbox, const char *path, struct error *error)
 {
     AUTO_FREE char *public_path = text_printf("%s.pub", path);
     if (access(public_path, F_OK) == 0)
         return true;
-    const struct strlist *env = &target->call->request->env;
+    const struct strlist *env = &sandbox->call->request->env;
     AUTO_FREE char *program = path_find_program("ssh-keygen", "openssh-client", env, error);
     if (!program || !file_remove_tree(AT_FDCWD, path, error))
         return false;
@@ -128,19 +119,19 @@ static bool make_key(const struct target *target, const char *path, struct error
     return child_check(&(struct child_spec){&argv, .timeout_ms = PROGRAM_TIMEOUT_MS}, NULL, error);
 }
 
-bool ssh_write_entry(const struct target *target, struct buffer *entry, struct error *error)
+bool ssh_write_entry(const struct sandbox *sandbox, struct buffer *entry, struct error *error)
 {
-    AUTO_FREE char *key = path_join(target->dir, KEY_FILE);
-    AUTO_FREE char *path = path_join(target->dir, ENTRY_FILE);
-    AUTO_FREE char *user = ask_user_name(target, error);
-    if (!user || !make_key(target, key, error))
+    AUTO_FREE char *key = path_join(sandbox->dir, KEY_FILE);
+    AUTO_FREE char *path = path_join(sandbox->dir, ENTRY_FILE);
+    AUTO_FREE char *user = ask_user_name(sandbox, error);
+    if (!user || !make_key(sandbox, key, error))
         return false;
 
-    buffer_printf(entry, "Host %s\n    User %s\n    IdentityFile \"", target->name, user);
+    buffer_printf(entry, "Host %s\n    User %s\n    IdentityFile \"", sandbox->name, user);
     if (!add_escaped(entry, key, "\"\\", true, error))
         return false;
     buffer_printf(entry, "\"\n%s", fixed_options);
-    return add_proxy_command(target, entry, error) &&
+    return add_proxy_command(sandbox, entry, error) &&
            file_replace(AT_FDCWD, path, entry, 0600, FILE_VOLATILE, error);
 }
 
@@ -161,8 +152,7 @@ bool ssh_include_entries(const struct call *call, struct error *error)
 
     /* Resolved, so that a link into the user's dotfiles stays one. */
     size_t start = config.length;
-    AUTO_FREE char *path =
-        path_resolve("~/.ssh/config", NULL, call->services->locations.home, error);
+    AUTO_FREE char *path = path_resolve("~/.ssh/config", NULL, call->locations->home, error);
     if (!path || (!file_read(path, CONFIG_SIZE_MAX, &config, error) &&
                   !error_forgive(error, ERROR_NOT_FOUND)))
         return false;
@@ -178,12 +168,12 @@ bool ssh_include_entries(const struct call *call, struct error *error)
            file_replace(AT_FDCWD, path, &config, 0600, FILE_DURABLE, error);
 }
 
-bool ssh_server_argv(const struct target *target, struct strlist *argv, struct error *error)
+bool ssh_server_argv(const struct sandbox *sandbox, struct strlist *argv, struct error *error)
 {
-    AUTO_FREE char *path = text_printf("%s/" KEY_FILE ".pub", target->dir);
+    AUTO_FREE char *path = text_printf("%s/" KEY_FILE ".pub", sandbox->dir);
     AUTO_BUFFER struct buffer key = {0};
     if (!file_read(path, 4 * KIB, &key, error))
-        return error_wrap(error, "run `brig ssh-config` for %s again", target->name);
+        return error_wrap(error, "run `brig ssh-config` for %s again", sandbox->name);
     STRLIST_ADD(argv, "/bin/sh", "-c", spec_find("guest/sshd.sh")->text, "sshd", buffer_text(&key));
     return true;
 }

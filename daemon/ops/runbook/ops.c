@@ -3,13 +3,14 @@
 #include "daemon/ops/runbook/pins.h"
 #include "daemon/ops/runbook/steps.h"
 #include "daemon/receipts/receipts.h"
+#include "daemon/sandbox/command.h"
 
 /* One request about a runbook. */
 struct job {
     struct call *call;
     const char *file;
     struct runbook runbook;
-    struct target target;
+    struct sandbox sandbox;
     struct command_env env;
     struct json *pinned; /* NULL when the file has not been pinned */
 };
@@ -18,7 +19,7 @@ static void job_clear(struct job *job)
 {
     json_free(job->pinned);
     command_env_clear(&job->env);
-    target_close(&job->target);
+    sandbox_close(&job->sandbox);
     runbook_clear(&job->runbook);
 }
 
@@ -43,15 +44,15 @@ static bool check_approval(const struct job *job, const char *what, struct error
 
 static bool open_target(struct job *job, struct error *error)
 {
-    if (!target_open(&job->target, job->call, error))
+    if (!sandbox_open(&job->sandbox, job->call, error))
         return false;
-    json_set_string(job->call->reply, "sandbox", job->target.name);
+    json_set_string(job->call->reply, "sandbox", job->sandbox.name);
     return true;
 }
 
 static bool load_pins(struct job *job, struct error *error)
 {
-    job->pinned = pins_load(&job->target, job->file, error);
+    job->pinned = pins_load(&job->sandbox, job->file, error);
     json_set_bool(job->call->reply, "pinned", job->pinned != NULL);
     return job->pinned || error_forgive(error, ERROR_NOT_FOUND);
 }
@@ -59,10 +60,10 @@ static bool load_pins(struct job *job, struct error *error)
 /* The guest's work may be long, so the sandbox's other requests do not wait for it. */
 static bool enter_sandbox(struct job *job, struct error *error)
 {
-    if (!lifecycle_ensure(&job->target, &job->env, error))
+    if (!lifecycle_ensure(&job->sandbox, &job->env, error))
         return false;
-    receipts_record_exec(&job->target, "runbook", &job->env);
-    target_yield(&job->target);
+    command_record(&job->sandbox, "runbook", &job->env);
+    sandbox_yield(&job->sandbox);
     return true;
 }
 
@@ -74,7 +75,7 @@ static bool runbook_plan(struct call *call, struct error *error)
 
     json_set_string(call->reply, "name", job.runbook.name);
     json_set_string(call->reply, "sha256", job.runbook.digest.hex);
-    json_set_string(call->reply, "dir", job.target.attach_dir);
+    json_set_string(call->reply, "dir", job.sandbox.start_dir);
     json_set_bool(call->reply, "restricted", job.runbook.is_restricted);
     struct json *steps = json_set(call->reply, "steps", json_new(JSON_ARRAY));
     for (size_t i = 0; i < job.runbook.step_count; i++)
@@ -82,15 +83,15 @@ static bool runbook_plan(struct call *call, struct error *error)
 
     struct json *drift = json_set(call->reply, "drift", json_new(JSON_ARRAY));
     bool running = false;
-    if (job.pinned && !target_is_running(&job.target, &running, error))
+    if (job.pinned && !sandbox_is_running(&job.sandbox, &running, error))
         return false;
     json_set_bool(call->reply, "measured", running);
     if (!job.pinned)
         return true;
 
-    target_yield(&job.target);
+    sandbox_yield(&job.sandbox);
     AUTO_JSON struct json *now =
-        running ? pins_measure(&job.target, &job.runbook, error) : pins_new(&job.runbook);
+        running ? pins_measure(&job.sandbox, &job.runbook, error) : pins_new(&job.runbook);
     if (now)
         pins_compare(job.pinned, now, drift);
     return now != NULL;
@@ -99,13 +100,13 @@ static bool runbook_plan(struct call *call, struct error *error)
 /* No version_cmd runs once something has changed, since it might be the thing that did. */
 static bool find_drift(const struct job *job, struct json *drift, struct error *error)
 {
-    AUTO_JSON struct json *now = pins_measure(&job->target, &job->runbook, error);
+    AUTO_JSON struct json *now = pins_measure(&job->sandbox, &job->runbook, error);
     if (!now)
         return false;
     pins_compare(job->pinned, now, drift);
     if (drift->count > 0)
         return true;
-    if (!pins_add_versions(&job->target, &job->runbook, now, error))
+    if (!pins_add_versions(&job->sandbox, &job->runbook, now, error))
         return false;
     pins_compare(job->pinned, now, drift);
     return true;
@@ -135,7 +136,7 @@ static bool runbook_run(struct call *call, struct error *error)
 
     struct json *drift = json_set(call->reply, "drift", json_new(JSON_ARRAY));
     return (!job.pinned || find_drift(&job, drift, error)) && check_drift(&job, drift, error) &&
-           steps_run(&job.target, &job.env, &job.runbook, job.file, drift->count, error);
+           steps_run(&job.sandbox, &job.env, &job.runbook, job.file, drift->count, error);
 }
 
 static bool has_version_commands(const struct runbook *runbook)
@@ -169,16 +170,17 @@ static bool runbook_pin(struct call *call, struct error *error)
         !open_target(&job, error) || !enter_sandbox(&job, error))
         return false;
 
-    AUTO_JSON struct json *pins = pins_measure(&job.target, &job.runbook, error);
-    if (!pins || !pins_add_versions(&job.target, &job.runbook, pins, error) ||
-        !pins_save(&job.target, job.file, pins, error))
+    AUTO_JSON struct json *pins = pins_measure(&job.sandbox, &job.runbook, error);
+    if (!pins || !pins_add_versions(&job.sandbox, &job.runbook, pins, error) ||
+        !pins_save(&job.sandbox, job.file, pins, error))
         return false;
     warn_of_missing(&job, json_get(pins, "programs"));
 
     struct json *details = json_new(JSON_OBJECT);
     json_set_string(details, "file", job.file);
     json_set_string(details, "sha256", job.runbook.digest.hex);
-    receipts_record(call, "runbook.pin", job.target.name, details);
+    receipts_record(call->services->receipts, call->progress, "runbook.pin", job.sandbox.name,
+                    details);
     json_set(call->reply, "programs", json_take(pins, "programs"));
     json_set(call->reply, "versions", json_take(pins, "versions"));
     return true;

@@ -36,25 +36,24 @@ static bool is_abandoned(void *call)
 }
 
 /* Runs a shell where the steps start, with their PATH and none of their credentials. */
-static bool probe(const struct target *target, const struct strlist *argv, size_t output_max,
+static bool probe(const struct sandbox *sandbox, const struct strlist *argv, size_t output_max,
                   struct child_result *result, struct error *error)
 {
     AUTO_STRLIST struct strlist env = {0};
-    for (size_t i = 0; i < target->profile->binding_count; i++) {
-        const struct binding *binding = &target->profile->bindings[i];
+    for (size_t i = 0; i < sandbox->profile->binding_count; i++) {
+        const struct binding *binding = &sandbox->profile->bindings[i];
         if (binding->value && text_equal(binding->name, "PATH"))
             env_set(&env, "PATH", binding->value);
     }
 
-    struct command command = {argv, &env, &(struct strlist){0}, target->attach_dir};
+    struct command command = {argv, &env, &(struct strlist){0}, sandbox->start_dir};
     struct child_spec how = {
         .timeout_ms = PROBE_TIMEOUT_MS,
         .output_max = output_max,
         .is_cancelled = is_abandoned,
-        .context = target->call,
+        .context = sandbox->call,
     };
-    if (!driver_run(target->driver, &target->instance, &target->plan, &command, &how, result,
-                    error))
+    if (!driver_run(&sandbox->handle, &sandbox->plan, &command, &how, result, error))
         return false;
     if (result->status == 0)
         return true;
@@ -90,7 +89,7 @@ static const char *next_field(const struct buffer *output, size_t *at)
     return field;
 }
 
-struct json *pins_measure(const struct target *target, const struct runbook *runbook,
+struct json *pins_measure(const struct sandbox *sandbox, const struct runbook *runbook,
                           struct error *error)
 {
     AUTO_STRLIST struct strlist names = {0};
@@ -100,8 +99,8 @@ struct json *pins_measure(const struct target *target, const struct runbook *run
     strlist_extend(&argv, &names);
 
     CLEANUP(child_result_clear) struct child_result result = {0};
-    if (!probe(target, &argv, PROBE_OUTPUT_MAX, &result, error)) {
-        error_wrap(error, "cannot look at the programs in %s", target->name);
+    if (!probe(sandbox, &argv, PROBE_OUTPUT_MAX, &result, error)) {
+        error_wrap(error, "cannot look at the programs in %s", sandbox->name);
         return NULL;
     }
 
@@ -119,7 +118,7 @@ struct json *pins_measure(const struct target *target, const struct runbook *run
     return pins;
 }
 
-bool pins_add_versions(const struct target *target, const struct runbook *runbook,
+bool pins_add_versions(const struct sandbox *sandbox, const struct runbook *runbook,
                        struct json *pins, struct error *error)
 {
     struct json *versions = json_set(pins, "versions", json_new(JSON_OBJECT));
@@ -131,7 +130,7 @@ bool pins_add_versions(const struct target *target, const struct runbook *runboo
         AUTO_STRLIST struct strlist argv = {0};
         STRLIST_ADD(&argv, "/bin/sh", "-c", command);
         CLEANUP(child_result_clear) struct child_result result = {0};
-        if (!probe(target, &argv, VERSION_OUTPUT_MAX, &result, error))
+        if (!probe(sandbox, &argv, VERSION_OUTPUT_MAX, &result, error))
             return error_wrap(error, "the version_cmd of step %zu failed", i + 1);
 
         /* Some programs print their version on stderr. */
@@ -184,11 +183,11 @@ void pins_compare(const struct json *pinned, const struct json *now, struct json
     }
 }
 
-static char *pins_path(const struct target *target, const char *file)
+static char *pins_path(const struct sandbox *sandbox, const char *file)
 {
     struct digest digest = digest_of(file, strlen(file));
-    return text_printf("%s/pins/%s/%s.json", target->call->services->locations.state_dir,
-                       target->name, digest.hex);
+    return text_printf("%s/pins/%s/%s.json", sandbox->call->locations->state_dir, sandbox->name,
+                       digest.hex);
 }
 
 /* The same file, with the links among its directories resolved. */
@@ -200,10 +199,10 @@ static char *resolved_name(const char *file)
     return dir ? path_join(dir, path_base(file)) : text_copy(file);
 }
 
-static bool save_as(const struct target *target, const char *file, const struct json *pins,
+static bool save_as(const struct sandbox *sandbox, const char *file, const struct json *pins,
                     struct error *error)
 {
-    AUTO_FREE char *path = pins_path(target, file);
+    AUTO_FREE char *path = pins_path(sandbox, file);
     AUTO_FREE char *dir = path_parent(path);
     AUTO_BUFFER struct buffer text = {0};
     json_write_pretty(pins, &text);
@@ -211,17 +210,17 @@ static bool save_as(const struct target *target, const char *file, const struct 
            file_replace(AT_FDCWD, path, &text, 0600, FILE_DURABLE, error);
 }
 
-bool pins_save(const struct target *target, const char *file, const struct json *pins,
+bool pins_save(const struct sandbox *sandbox, const char *file, const struct json *pins,
                struct error *error)
 {
     AUTO_FREE char *resolved = resolved_name(file);
-    return save_as(target, file, pins, error) &&
-           (text_equal(resolved, file) || save_as(target, resolved, pins, error));
+    return save_as(sandbox, file, pins, error) &&
+           (text_equal(resolved, file) || save_as(sandbox, resolved, pins, error));
 }
 
-static struct json *load_as(const struct target *target, const char *file, struct error *error)
+static struct json *load_as(const struct sandbox *sandbox, const char *file, struct error *error)
 {
-    AUTO_FREE char *path = pins_path(target, file);
+    AUTO_FREE char *path = pins_path(sandbox, file);
     AUTO_BUFFER struct buffer text = {0};
     if (!file_read(path, PINS_FILE_MAX, &text, error))
         return NULL;
@@ -234,11 +233,11 @@ static struct json *load_as(const struct target *target, const char *file, struc
     return NULL;
 }
 
-struct json *pins_load(const struct target *target, const char *file, struct error *error)
+struct json *pins_load(const struct sandbox *sandbox, const char *file, struct error *error)
 {
-    struct json *pins = load_as(target, file, error);
+    struct json *pins = load_as(sandbox, file, error);
     if (pins || !error_forgive(error, ERROR_NOT_FOUND))
         return pins;
     AUTO_FREE char *resolved = resolved_name(file);
-    return load_as(target, resolved, error);
+    return load_as(sandbox, resolved, error);
 }

@@ -8,14 +8,14 @@
 
 #include "daemon/ops/runbook/runbook.h"
 
-struct target;
+struct sandbox;
 
 /* Looks at the programs in a running sandbox. It runs nothing that the runbook names. */
-struct json *pins_measure(const struct target *target, const struct runbook *runbook,
+struct json *pins_measure(const struct sandbox *sandbox, const struct runbook *runbook,
                           struct error *error);
 
 /* Runs each version_cmd, without credentials, and adds what it prints. */
-bool pins_add_versions(const struct target *target, const struct runbook *runbook,
+bool pins_add_versions(const struct sandbox *sandbox, const struct runbook *runbook,
                        struct json *pins, struct error *error);
 
 /* The pins of a runbook whose programs cannot be looked at. */
@@ -26,8 +26,8 @@ void pins_compare(const struct json *pinned, const struct json *now, struct json
 
 /* They are kept under `file` as it is spelt, which a guest cannot change, and under its real path,
  * by which other spellings find them. */
-bool pins_save(const struct target *target, const char *file, const struct json *pins,
+bool pins_save(const struct sandbox *sandbox, const char *file, const struct json *pins,
                struct error *error);
 
 /* ERROR_NOT_FOUND when the file has not been pinned for this sandbox. */
-struct json *pins_load(const struct target *target, const char *file, struct error *error);
+struct json *pins_load(const struct sandbox *sandbox, const char *file, struct error *error);

@@ -16,7 +16,7 @@ enum {
 };
 
 struct run {
-    const struct target *target;
+    const struct sandbox *sandbox;
     const struct command_env *env;
     const struct runbook *runbook;
     const char *id; /* ties its receipts together */
@@ -39,13 +39,13 @@ struct json *steps_describe(const struct runbook *runbook, size_t index)
 /* The values that the profile took from the caller's environment or from the store. */
 static void find_secrets(const struct run *run, struct strlist *values)
 {
-    const struct credential_plan *credentials = &run->target->plan.credentials;
+    const struct profile *profile = run->sandbox->profile;
     AUTO_STRLIST struct strlist names = {0};
     strlist_extend(&names, &run->env->stored);
-    strlist_extend(&names, settings_list(&run->target->settings, SETTING_FORWARD_ENV));
-    for (size_t i = 0; i < credentials->binding_count; i++) {
-        if (!credentials->bindings[i].value)
-            strlist_add(&names, credentials->bindings[i].name);
+    strlist_extend(&names, settings_list(&run->sandbox->settings, SETTING_FORWARD_ENV));
+    for (size_t i = 0; i < profile->binding_count; i++) {
+        if (!profile->bindings[i].value)
+            strlist_add(&names, profile->bindings[i].name);
     }
 
     AUTO_STRLIST struct strlist variables = {0};
@@ -61,13 +61,13 @@ static void on_line(void *context, const char *line)
     step_log_add(&run->log, line);
     struct json *message = json_new(JSON_OBJECT);
     json_set_string(message, "output", line);
-    call_send(run->target->call, message);
+    call_send(run->sandbox->call, message);
 }
 
 static bool is_cancelled(void *context)
 {
     const struct run *run = context;
-    return call_is_abandoned(run->target->call);
+    return call_is_abandoned(run->sandbox->call);
 }
 
 static struct json *new_details(const struct run *run)
@@ -80,9 +80,9 @@ static struct json *new_details(const struct run *run)
 static bool record(const struct run *run, const char *kind, struct json *details,
                    const struct buffer *log, struct error *error)
 {
-    struct ledger *ledger = receipts_settled_ledger(run->target->call->services->receipts);
+    struct ledger *ledger = receipts_settled_ledger(run->sandbox->services->receipts);
     receipt_fit(details);
-    struct receipt receipt = {clock_wall_ms(), kind, run->target->name, details};
+    struct receipt receipt = {clock_wall_ms(), kind, run->sandbox->name, details};
     return ledger_append_with_log(ledger, &receipt, details, log, error) ||
            error_wrap(error, "the runbook has stopped, because it cannot leave a receipt");
 }
@@ -91,10 +91,10 @@ static bool record(const struct run *run, const char *kind, struct json *details
 static bool execute(struct run *run, const struct runbook_step *step, struct json *details,
                     struct error *error)
 {
-    const struct target *target = run->target;
+    const struct sandbox *sandbox = run->sandbox;
     AUTO_STRLIST struct strlist argv = {0};
     STRLIST_ADD(&argv, "/bin/sh", "-ec", step->run);
-    struct command command = {&argv, &run->env->variables, &run->env->stored, target->attach_dir};
+    struct command command = {&argv, &run->env->variables, &run->env->stored, sandbox->start_dir};
     struct child_spec how = {
         .timeout_ms = step->timeout_s * 1000,
         .on_line = on_line,
@@ -104,8 +104,7 @@ static bool execute(struct run *run, const struct runbook_step *step, struct jso
 
     CLEANUP(child_result_clear) struct child_result result = {0};
     int64_t started_ms = clock_now_ms();
-    bool ended = driver_run(target->driver, &target->instance, &target->plan, &command, &how,
-                            &result, error);
+    bool ended = driver_run(&sandbox->handle, &sandbox->plan, &command, &how, &result, error);
     json_set_int(details, "durationMs", clock_now_ms() - started_ms);
     if (!ended) {
         bool cancelled = is_cancelled(run);
@@ -124,7 +123,7 @@ static bool execute(struct run *run, const struct runbook_step *step, struct jso
 static bool run_step(struct run *run, size_t index, struct error *error)
 {
     const struct runbook_step *step = &run->runbook->steps[index];
-    if (!call_send(run->target->call, steps_describe(run->runbook, index)) || is_cancelled(run))
+    if (!call_send(run->sandbox->call, steps_describe(run->runbook, index)) || is_cancelled(run))
         return error_set(error, ERROR_FAILED, "the runbook was cancelled");
 
     /* The command's digest and not its text, which may hold a prompt. */
@@ -147,12 +146,12 @@ static bool run_step(struct run *run, size_t index, struct error *error)
     return ok;
 }
 
-bool steps_run(const struct target *target, const struct command_env *env,
+bool steps_run(const struct sandbox *sandbox, const struct command_env *env,
                const struct runbook *runbook, const char *file, size_t drift_count,
                struct error *error)
 {
     AUTO_FREE char *id = digest_random_hex(RUN_ID_BYTES);
-    struct run run = {target, env, runbook, id};
+    struct run run = {sandbox, env, runbook, id};
 
     AUTO_JSON struct json *start = new_details(&run);
     json_set_string(start, "file", file);
@@ -171,7 +170,8 @@ bool steps_run(const struct target *target, const struct command_env *env,
     struct json *end = new_details(&run);
     json_set_string(end, "outcome", done == runbook->step_count ? "ok" : "stopped");
     json_set_int(end, "completed", (int64_t)done);
-    receipts_record(target->call, "runbook.end", target->name, end);
-    json_set_int(target->call->reply, "completed", (int64_t)done);
+    receipts_record(sandbox->call->services->receipts, sandbox->call->progress, "runbook.end",
+                    sandbox->name, end);
+    json_set_int(sandbox->call->reply, "completed", (int64_t)done);
     return done == runbook->step_count;
 }

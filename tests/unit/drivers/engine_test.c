@@ -31,11 +31,11 @@ TEST(info_tells_of_root_and_of_limits)
                     "\"cgroupControllers\":[\"memory\",\"pids\"]}}",
                     &error),
               error);
-    ck_assert(host.rootless && host.cgroups == (CAN_REVIEW | CAN_LIMIT_MEMORY | CAN_LIMIT_PIDS));
+    ck_assert(host.rootless && host.cgroups == (CAN_FREEZE | CAN_LIMIT_MEMORY | CAN_LIMIT_PIDS));
     ASSERT_OK(parse(&host, "docker",
                     "{\"SecurityOptions\":[\"name=rootless\"],\"CpuCfsQuota\":true}", &error),
               error);
-    ck_assert(host.rootless && host.cgroups == (CAN_REVIEW | CAN_LIMIT_CPUS));
+    ck_assert(host.rootless && host.cgroups == (CAN_FREEZE | CAN_LIMIT_CPUS));
     ASSERT_OK(parse(&host, "podman",
                     "{\"host\":{\"security\":{\"rootless\":true},\"cgroupVersion\":\"v1\","
                     "\"cgroupControllers\":[\"memory\"]}}",
@@ -69,9 +69,9 @@ TEST(the_agent_runs_as_whoever_the_user_is_in_the_guest)
     };
     for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
         struct engine_host host = {.rootless = cases[i].rootless};
-        struct plan plan = {.run_as_root = cases[i].root_profile};
-        struct engine_fit fit =
-            engine_host_fit(&host, dialect_find(cases[i].engine), &plan, caller);
+
+        struct engine_fit fit = engine_host_fit(&host, dialect_find(cases[i].engine), NULL,
+                                                cases[i].root_profile, caller);
         ck_assert_uint_eq(fit.user.uid, cases[i].user);
         ck_assert_uint_eq(fit.owner.uid, cases[i].owner);
         ck_assert_int_eq((fit.abilities & CAN_LOCK_ROOT) != 0, cases[i].user != 0);
@@ -83,7 +83,8 @@ static bool run_words(const char *engine, struct engine_host host, const struct 
 {
     AUTO_FREE char *copy = text_copy(path);
     struct mount mount = {MOUNT_OVERLAY, copy, copy, .read_only = true};
-    struct engine_fit fit = engine_host_fit(&host, dialect_find(engine), plan, caller);
+    struct engine_fit fit = engine_host_fit(
+        &host, dialect_find(engine), plan->runtime.containerd_runtime, plan->run_as_root, caller);
     struct run_request request = {dialect_find(engine),        plan,   &fit,
                                   &(struct mounts){&mount, 1}, "mark", "image"};
     return run_words_options(&request, words, error);
@@ -116,18 +117,4 @@ TEST(a_file_name_cannot_add_an_option_to_a_mount)
                  ERROR_UNSUPPORTED, "rename it");
     ASSERT_FAILS(run_words("docker", host, &usual_plan, "/a\r\n", &words, &error), error,
                  ERROR_UNSUPPORTED, "rename it");
-}
-
-TEST(a_default_is_named_and_the_same_choice_is_refused)
-{
-    AUTO_ERROR struct error error = {0};
-    struct settings settings = {0};
-    struct plan plan = usual_plan;
-    ASSERT_OK(ability_fit("podman", 0, &settings, &plan, &error), error);
-    ck_assert(strlist_has(&plan.unenforced, "the memory limit"));
-    strlist_clear(&plan.unenforced);
-
-    settings.values[SETTING_MEM].source = SOURCE_FLAG;
-    ASSERT_FAILS(ability_fit("podman", 0, &settings, &plan, &error), error, ERROR_UNSUPPORTED,
-                 "BRIG_RUNTIME=builtin");
 }

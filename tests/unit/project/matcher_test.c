@@ -1,9 +1,9 @@
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/changes/view_layout.h"
 #include "daemon/files/entries.h"
 #include "daemon/files/git_config.h"
 #include "daemon/files/matcher.h"
+#include "daemon/files/patterns.h"
 #include "daemon/files/prefilter.h"
 #include "tests/unit/unit.h"
 
@@ -57,7 +57,7 @@ TEST(the_prefilter_passes_whatever_git_matches)
 TEST(the_default_patterns_stop_an_ordinary_name)
 {
     AUTO_ERROR struct error error = {0};
-    AUTO_JSON struct json *patterns = view_patterns(&error);
+    AUTO_JSON struct json *patterns = patterns_load(&error);
     AUTO_STRLIST struct strlist lines = {0};
     json_to_strings(json_get(patterns, "secrets"), &lines);
     json_to_strings(json_get(patterns, "protected"), &lines);

@@ -2,9 +2,9 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/changes/view_layout.h"
 #include "daemon/files/entries.h"
 #include "daemon/files/outer_git.h"
+#include "daemon/files/patterns.h"
 #include "daemon/files/scan.h"
 #include "tests/unit/unit.h"
 
@@ -35,7 +35,7 @@ static struct tree *make_project(const char *script)
     shell(script);
     layout.git = path_find_program("git", "git", NULL, &error);
     layout.scratch_dir = path_join(unit_dir(), "scratch");
-    layout.patterns = view_patterns(&error);
+    layout.patterns = patterns_load(&error);
     struct tree *tree = layout_add(&layout, TREE_FILES, root, root);
     scan = (struct scan){&layout, tree, matcher_new(layout.git, layout.scratch_dir)};
     return tree;

@@ -1,0 +1,1 @@
+target_sources(brig_daemon PRIVATE call.c)

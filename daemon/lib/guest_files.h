@@ -1,0 +1,8 @@
+/* Trees that a guest has written in brig's own directories. */
+#pragma once
+
+#include "common/error.h"
+
+/* Removes a tree, also where it belongs to the guest's root or is nested to any depth. One that is
+ * already gone is success. */
+bool guest_files_remove(const char *path, struct error *error);
