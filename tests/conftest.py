@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 # So that a failed assertion in a module of helpers shows its values, as one in a test does.
-pytest.register_assert_rewrite(
-    "harness", *(path.stem for path in Path(__file__).parent.glob("e2e/*.py")))
+pytest.register_assert_rewrite("harness", *(
+    path.stem for path in Path(__file__).parent.glob("e2e/**/*.py")
+    if path.parent.name != "harness" and path.stem != "conftest"))
 
 import harness  # noqa: E402 (it must be imported after the call above)
 

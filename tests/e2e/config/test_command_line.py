@@ -2,12 +2,13 @@
 
 import json
 import subprocess
-from pathlib import Path
 
 import pytest
 
+from harness import REPOSITORY
+
 CONFIG = ".config/brig/settings/config.yaml"
-REFERENCE = Path(__file__).parents[2] / "docs" / "reference.md"
+REFERENCE = REPOSITORY / "docs" / "reference.md"
 
 MISTAKES = [
     ("stpo debian", 2, 'did you mean "stop"'),

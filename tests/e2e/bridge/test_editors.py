@@ -2,13 +2,12 @@
 
 import os
 import socket
-from pathlib import Path
 
 import pytest
 
-from harness import free_port, wait_until
+from harness import REPOSITORY, free_port, wait_until
 
-PLUGIN = Path(__file__).parents[2] / "docs" / "examples" / "brig.vim"
+PLUGIN = REPOSITORY / "docs" / "examples" / "brig.vim"
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4096
 
 

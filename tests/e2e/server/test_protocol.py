@@ -13,10 +13,10 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from harness import processes, wait_until
+from harness import REPOSITORY, processes, wait_until
 
 MIB = 1024 * 1024
-SCHEMA = Path(__file__).parents[2] / "proto" / "brigd.schema.json"
+SCHEMA = REPOSITORY / "proto" / "brigd.schema.json"
 
 
 def validate(message, definition=None):

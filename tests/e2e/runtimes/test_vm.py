@@ -1,4 +1,4 @@
-"""What only a VM has. test_suite.py runs the rest at this level too."""
+"""What only a VM has. sandbox/test_suite.py runs the rest at this level too."""
 
 import os
 import re
