@@ -14,6 +14,7 @@
 #include "proto/line.h"
 #include "proto/reply.h"
 
+#include "common/program.h"
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -41,6 +42,13 @@ void client_init(struct invocation *invocation)
     client->cwd = getcwd(NULL, 0);
     client->reporter.quiet = invocation->quiet;
     invocation->client = client;
+
+    AUTO_ERROR struct error told_when_needed = {0};
+    if (locations_init(&client->locations, &client->env, client->cwd, &told_when_needed))
+        program_set_state_dir(client->locations.state_dir);
+    else
+        locations_clear(&client->locations);
+
     json_set(invocation->request, "env", environment_to_json(&client->env));
     json_set_string(invocation->request, "cwd", client->cwd);
 }

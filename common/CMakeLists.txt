@@ -1,6 +1,7 @@
 add_library(brig_common STATIC
-    buffer.c child.c clock.c confined.c env.c error.c fd.c file.c memory.c path.c
-    platform_${BRIG_PLATFORM}.c progress.c socket.c strlist.c suggest.c text.c)
+    buffer.c child.c clock.c confined.c env.c error.c fd.c file.c guest_dirs.c memory.c
+    path.c platform_${BRIG_PLATFORM}.c program.c progress.c socket.c strlist.c
+    suggest.c text.c)
 
 file(RELATIVE_PATH helpers_from_bin /${CMAKE_INSTALL_BINDIR} /${BRIG_HELPER_DIR})
 target_compile_definitions(brig_common PRIVATE HELPERS_FROM_BIN="${helpers_from_bin}")

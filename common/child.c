@@ -6,6 +6,7 @@
 #include "common/platform.h"
 #include "common/text.h"
 
+#include "common/program.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -23,7 +24,8 @@ enum {
     LINE_SIZE_MAX = 64 * 1024, /* a longer line is handed over in pieces */
 };
 
-static int spawn(const struct child_spec *spec, const int *fds, int count, pid_t *pid)
+static int spawn(const struct child_spec *spec, const struct strlist *env, const int *fds,
+                 int count, pid_t *pid)
 {
     static char *const no_env[] = {NULL};
     posix_spawn_file_actions_t actions;
@@ -49,9 +51,8 @@ static int spawn(const struct child_spec *spec, const int *fds, int count, pid_t
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes, flags | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
 
-    char *const *env = spec->env && spec->env->items ? spec->env->items : no_env;
-    int failure =
-        posix_spawn(pid, spec->argv->items[0], &actions, &attributes, spec->argv->items, env);
+    int failure = posix_spawn(pid, spec->argv->items[0], &actions, &attributes, spec->argv->items,
+                              env->items ? env->items : no_env);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return failure;
@@ -59,6 +60,12 @@ static int spawn(const struct child_spec *spec, const int *fds, int count, pid_t
 
 pid_t child_start(const struct child_spec *spec, const int stdio[3], struct error *error)
 {
+    AUTO_STRLIST struct strlist env = {0};
+    if (spec->env)
+        strlist_extend(&env, spec->env);
+    if (!program_check(spec->argv->items[0], error) || !program_clean_path(&env, error))
+        return -1;
+
     int count = STANDARD_FDS + (int)spec->extra_fd_count;
     int failure = count > PASSED_FDS_MAX ? EMFILE : 0;
 
@@ -73,7 +80,7 @@ pid_t child_start(const struct child_spec *spec, const int stdio[3], struct erro
     }
     pid_t pid = -1;
     if (failure == 0)
-        failure = spawn(spec, copies, copied, &pid);
+        failure = spawn(spec, &env, copies, copied, &pid);
     for (int i = 0; i < copied; i++)
         fd_close(&copies[i]);
     if (failure == 0)

@@ -1,5 +1,6 @@
 /* Runs other programs. Safe on any thread. A child has a session of its own, default signal
- * handling, exactly the environment given, and no descriptors but those asked for. A program
+ * handling, the environment given, and no descriptors but those asked for. Neither it nor its PATH
+ * lies where a guest can write: see common/program.h. A program
  * that gives a child input ignores SIGPIPE. */
 #pragma once
 
@@ -15,7 +16,7 @@ enum {
 };
 
 struct child_spec {
-    const struct strlist *argv; /* its first word is a path: see path_find_program */
+    const struct strlist *argv; /* its first word is a path: see program_find */
     const struct strlist *env;  /* NULL for none */
     const char *cwd;            /* NULL for this process's */
     const int *extra_fds;       /* these become 3, 4, … */

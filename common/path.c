@@ -1,6 +1,5 @@
 #include "common/path.h"
 
-#include "common/env.h"
 #include "common/platform.h"
 #include "common/text.h"
 
@@ -9,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#define SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
 
 char *path_join(const char *dir, const char *name)
 {
@@ -56,7 +53,7 @@ bool path_is_plain(const char *path)
     }
 }
 
-static char *make_absolute(const char *path, const char *cwd, const char *home, struct error *error)
+char *path_absolute(const char *path, const char *cwd, const char *home, struct error *error)
 {
     if (path[0] == '/')
         return text_copy(path);
@@ -93,42 +90,12 @@ static char *resolve_existing(const char *path, struct error *error)
 
 char *path_resolve(const char *path, const char *cwd, const char *home, struct error *error)
 {
-    AUTO_FREE char *absolute = make_absolute(path, cwd, home, error);
+    AUTO_FREE char *absolute = path_absolute(path, cwd, home, error);
     if (absolute && strlen(absolute) >= PATH_MAX) {
         error_set(error, ERROR_LIMIT, "a path is longer than %d bytes", PATH_MAX - 1);
         return NULL;
     }
     return absolute ? resolve_existing(absolute, error) : NULL;
-}
-
-static bool is_program(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
-}
-
-char *path_find_program(const char *name, const char *package, const struct strlist *env,
-                        struct error *error)
-{
-    if (name[0] == '/' && is_program(name))
-        return text_copy(name);
-
-    AUTO_STRLIST struct strlist dirs = {0};
-    const char *search = env_get(env, "PATH");
-    strlist_split(&dirs, search ? search : "", ":");
-    strlist_split(&dirs, SYSTEM_PATH, ":");
-    for (size_t i = 0; i < dirs.count && !strchr(name, '/'); i++) {
-        /* A relative entry would find whatever a guest has left in the current directory. */
-        AUTO_FREE char *path = path_join(dirs.items[i], name);
-        if (path[0] == '/' && is_program(path))
-            return STEAL(path);
-    }
-    if (package)
-        error_set(error, ERROR_UNAVAILABLE, "cannot find %s; install the %s package", name,
-                  package);
-    else
-        error_set(error, ERROR_UNAVAILABLE, "cannot find the program %s", name);
-    return NULL;
 }
 
 char *path_self(struct error *error)

@@ -14,14 +14,11 @@ const char *path_within(const char *path, const char *dir);
 /* Whether it is relative, with no empty, "." or ".." part. */
 bool path_is_plain(const char *path);
 
-/* Makes a user's path absolute, with `~` as `home`, and resolves the links in as much of it as
- * exists. Fails when `cwd` or `home` is needed and NULL. */
+/* Makes a user's path absolute, with `~` as `home`. Fails when `cwd` or `home` is needed and NULL.
+ */
+char *path_absolute(const char *path, const char *cwd, const char *home, struct error *error);
+/* The same, and resolves the links in as much of it as exists. */
 char *path_resolve(const char *path, const char *cwd, const char *home, struct error *error);
-
-/* Looks a program up in the PATH of `env`, then in the system's directories. Fails with
- * ERROR_UNAVAILABLE and names `package` as the thing to install. */
-char *path_find_program(const char *name, const char *package, const struct strlist *env,
-                        struct error *error);
 
 /* The running program, and one of brig's other programs, which is found relative to it. */
 char *path_self(struct error *error);

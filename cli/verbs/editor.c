@@ -4,9 +4,9 @@
 #include "cli/output.h"
 #include "cli/verbs/attach.h"
 #include "common/env.h"
-#include "common/path.h"
 #include "common/text.h"
 
+#include "common/program.h"
 #include <ctype.h>
 #include <string.h>
 
@@ -46,13 +46,13 @@ static bool open_editor(struct invocation *invocation, const char *flag, const c
 {
     AUTO_STRLIST struct strlist env = {0};
     env_add_own(&env);
-    AUTO_FREE char *program = path_find_program(invocation->verb->name, NULL, &env, error);
+    AUTO_FREE char *program = program_find(invocation->verb->name, NULL, &env, error);
     if (!program)
         return error_set(error, error->code, "%s; install the editor, and put that on your PATH",
                          error->message);
     json_set_bool(invocation->request, "include", true);
     AUTO_JSON struct json *reply = client_call(invocation, invocation->request, error);
-    if (!reply)
+    if (!reply || !program_check(program, error) || !program_clean_path(&env, error))
         return false;
 
     AUTO_STRLIST struct strlist argv = {0};

@@ -8,6 +8,7 @@
 #include "daemon/bridge/toolhive.h"
 #include "daemon/lib/contract/bridge.h"
 
+#include "common/program.h"
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -145,8 +146,11 @@ static bool add_command(struct json *servers, struct launch *launch, struct erro
     const struct strlist *command = &launch->server->command;
     const char *word = command->items[0];
     AUTO_STRLIST struct strlist argv = {0};
-    char *program = strchr(word, '/') ? path_resolve(word, launch->home, launch->home, error)
-                                      : path_find_program(word, word, &launch->env, error);
+    AUTO_FREE char *name = strchr(word, '/')
+                               ? path_absolute(word, launch->home, launch->home, error)
+                               : text_copy(word);
+    char *program =
+        name ? program_find(name, strchr(word, '/') ? NULL : word, &launch->env, error) : NULL;
 
     if (!program)
         return false;

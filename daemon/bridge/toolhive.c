@@ -1,7 +1,7 @@
 #include "daemon/bridge/toolhive.h"
 
 #include "common/child.h"
-#include "common/path.h"
+#include "common/program.h"
 #include "daemon/bridge/mcp_file.h"
 
 #define LISTING_MAX (4 * MIB)
@@ -13,7 +13,7 @@ enum {
 static struct json *list_workloads(const char *group, const struct strlist *env,
                                    struct error *error)
 {
-    AUTO_FREE char *program = path_find_program("thv", "ToolHive", env, error);
+    AUTO_FREE char *program = program_find("thv", "ToolHive", env, error);
     AUTO_STRLIST struct strlist argv = {0};
     AUTO_BUFFER struct buffer out = {0};
     const struct child_spec spec = {&argv, env, "/", .timeout_ms = LIST_TIMEOUT_MS,

@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "daemon/changes/view_host.h"
 
+#include "common/program.h"
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,7 +40,7 @@ static bool write_backup(const char *project, bool zips, const char *draft, stru
     AUTO_FREE char *parent = path_parent(project);
     AUTO_FREE char *name = text_printf("./%s", path_base(project));
     AUTO_FREE char *program =
-        path_find_program(zips ? "zip" : "cp", zips ? "zip" : "coreutils", NULL, error);
+        program_find(zips ? "zip" : "cp", zips ? "zip" : "coreutils", NULL, error);
     if (!program)
         return false;
     if (zips)

@@ -13,6 +13,7 @@
 #include "daemon/home/git_env.h"
 #include "daemon/lib/yaml.h"
 
+#include "common/program.h"
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -223,7 +224,7 @@ static bool make_answer(const struct git_question *question, struct listing *lis
     watch_usual_files(listing->answer, listing->env, listing->top);
 
     AUTO_ERROR struct error error = {0};
-    AUTO_FREE char *git = path_find_program("git", "git", question->env, &error);
+    AUTO_FREE char *git = program_find("git", "git", question->env, &error);
     if (!git || list_config(git, listing, &error))
         return true;
     progress_say(question->progress, PROGRESS_WARNING,

@@ -8,6 +8,7 @@
 #include "daemon/image/layers.h"
 #include "specs/specs.h"
 
+#include "common/program.h"
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -21,7 +22,7 @@ enum {
 
 static char *find_mmdebstrap(const struct image_job *job, struct error *error)
 {
-    return path_find_program("mmdebstrap", "mmdebstrap", job->env, error);
+    return program_find("mmdebstrap", "mmdebstrap", job->env, error);
 }
 
 bool bootstrap_is_possible(const struct image_job *job)

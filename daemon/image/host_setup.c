@@ -9,6 +9,7 @@
 #include "common/path.h"
 #include "common/text.h"
 
+#include "common/program.h"
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -125,7 +126,7 @@ char *host_setup_public_url(const char *url)
 static bool ask(const struct strlist *env, const char *const *words, struct buffer *answer)
 {
     AUTO_ERROR struct error error = {0};
-    char *program = path_find_program(words[0], words[0], env, &error);
+    char *program = program_find(words[0], words[0], env, &error);
     if (!program)
         return true;
 
@@ -283,7 +284,7 @@ static struct digest fingerprint(const struct strlist *env)
             add_stamp(digest, NULL, value);
     }
 
-    AUTO_FREE char *npm = path_find_program("npm", "npm", env, &absent);
+    AUTO_FREE char *npm = program_find("npm", "npm", env, &absent);
     AUTO_FREE char *npm_dir = npm ? path_parent(npm) : NULL;
     if (npm) {
         add_stamp(digest, NULL, npm);

@@ -6,7 +6,6 @@
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/image/host_setup.h"
 
 #include <poll.h>
 #include <string.h>
@@ -104,7 +103,7 @@ static bool start(struct proxy *proxy, const struct image_job *job,
     AUTO_STRLIST struct strlist env = {0};
     if (!skopeo_command(&argv, job, reference, scratch->dir, "experimental-image-proxy", error))
         return false;
-    host_setup_registry_env(&env, job->env);
+    skopeo_env(&env, job);
 
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)

@@ -7,6 +7,7 @@
 #include "common/path.h"
 #include "daemon/image/build.h"
 
+#include "common/program.h"
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
@@ -52,7 +53,7 @@ static void remove_tree(const char *dir)
 {
     AUTO_ERROR struct error error = {0};
     AUTO_FREE char *unshare = path_find_helper("brig-unshare", &error);
-    AUTO_FREE char *rm = path_find_program("rm", "coreutils", &(struct strlist){0}, &error);
+    AUTO_FREE char *rm = program_find("rm", "coreutils", &(struct strlist){0}, &error);
     if (!unshare || !rm)
         return;
     AUTO_STRLIST struct strlist argv = {0};

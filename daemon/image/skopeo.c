@@ -2,11 +2,15 @@
 
 #include "common/child.h"
 #include "common/digest.h"
-#include "common/path.h"
 #include "common/text.h"
 #include "daemon/image/host_setup.h"
 
+#include "common/env.h"
+#include "common/path.h"
+#include "common/program.h"
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define MANIFEST_SIZE_MAX (4 * MIB)
 
@@ -14,11 +18,38 @@ enum {
     RESOLVE_TIMEOUT_MS = 2 * 60 * 1000
 };
 
+/* Without XDG_RUNTIME_DIR, skopeo looks for logins in /run/containers, and fails outright where
+ * root's podman has closed that. The user's own podman keeps them in one of the other places. */
+static void find_logins(struct strlist *env, const char *state_dir)
+{
+    static const char *const places[] = {"/run/user/", "/tmp/podman-run-", "/tmp/storage-run-"};
+    AUTO_FREE char *usual = text_printf("/run/containers/%u/auth.json", geteuid());
+
+    if (env_get(env, "XDG_RUNTIME_DIR") || access(usual, R_OK) == 0)
+        return;
+    env_set(env, "XDG_RUNTIME_DIR", state_dir); /* it has none, so those in the home are used */
+
+    for (size_t i = ARRAY_COUNT(places); i-- > 0;) {
+        AUTO_FREE char *dir = text_printf("%s%u", places[i], geteuid());
+        AUTO_FREE char *logins = path_join(dir, "containers/auth.json");
+        struct stat status;
+
+        if (lstat(dir, &status) == 0 && status.st_uid == geteuid() && access(logins, R_OK) == 0)
+            env_set(env, "XDG_RUNTIME_DIR", dir);
+    }
+}
+
+void skopeo_env(struct strlist *env, const struct image_job *job)
+{
+    host_setup_registry_env(env, job->env);
+    find_logins(env, job->call->locations->state_dir);
+}
+
 bool skopeo_command(struct strlist *argv, const struct image_job *job,
                     const struct reference *reference, const char *temp_dir, const char *command,
                     struct error *error)
 {
-    char *program = path_find_program("skopeo", "skopeo", job->env, error);
+    char *program = program_find("skopeo", "skopeo", job->env, error);
     if (!program)
         return false;
     strlist_take(argv, program);
@@ -57,7 +88,7 @@ char *skopeo_resolve(const struct image_job *job, const struct reference *refere
         return NULL;
     strlist_add(&argv, "--raw");
     strlist_printf(&argv, "docker://%s", reference->name);
-    host_setup_registry_env(&env, job->env);
+    skopeo_env(&env, job);
 
     struct child_spec spec = {.argv = &argv,
                               .env = &env,

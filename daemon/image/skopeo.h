@@ -15,6 +15,9 @@ bool skopeo_command(struct strlist *argv, const struct image_job *job,
                     const struct reference *reference, const char *temp_dir, const char *command,
                     struct error *error);
 
+/* Its environment, in which it finds the user's registry logins. */
+void skopeo_env(struct strlist *env, const struct image_job *job);
+
 /* An image that skopeo's proxy has open. The proxy hands each blob over as a pipe, so a layer is
  * unpacked while it arrives, and one that the store has is never fetched. Linux only. */
 struct proxy {

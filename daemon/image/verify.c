@@ -3,10 +3,10 @@
 #include "common/child.h"
 #include "common/digest.h"
 #include "common/file.h"
-#include "common/path.h"
 #include "common/text.h"
 #include "daemon/image/host_setup.h"
 
+#include "common/program.h"
 #include <string.h>
 
 #define KEY_SIZE_MAX (64 * KIB)
@@ -37,7 +37,7 @@ bool verify_prepare(const struct image_job *job, const struct reference *referen
     const char *trusted = settings_text(job->settings, SETTING_VERIFY_REGISTRY);
     const char *program = settings_text(job->settings, SETTING_COSIGN_BIN);
     if (reference_is_under(reference, trusted))
-        *cosign = path_find_program(program ? program : "cosign", "cosign", job->env, error);
+        *cosign = program_find(program ? program : "cosign", "cosign", job->env, error);
     else
         error_set(error, ERROR_REFUSED, "only images under %s (BRIG_VERIFY_REGISTRY) are checked",
                   trusted);

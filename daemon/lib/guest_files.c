@@ -4,6 +4,7 @@
 #include "common/file.h"
 #include "common/path.h"
 
+#include "common/program.h"
 #include <fcntl.h>
 
 enum {
@@ -19,7 +20,7 @@ bool guest_files_remove(const char *path, struct error *error)
 
     AUTO_ERROR struct error absent = {0};
     AUTO_FREE char *unshare = path_find_helper("brig-unshare", &absent);
-    AUTO_FREE char *rm = path_find_program("rm", "coreutils", NULL, &absent);
+    AUTO_FREE char *rm = program_find("rm", "coreutils", NULL, &absent);
     if (!unshare || !rm)
         return false;
 

@@ -3,10 +3,10 @@
 #include "common/child.h"
 #include "common/clock.h"
 #include "common/fd.h"
-#include "common/path.h"
 #include "common/text.h"
 #include "daemon/lib/id_ranges.h"
 
+#include "common/program.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -84,7 +84,7 @@ static bool mapper_argv(const struct id_kind *kind, pid_t pid, unsigned own, str
 {
     AUTO_BUFFER struct buffer map = {0};
     unsigned start;
-    char *program = path_find_program(kind->mapper, "uidmap", NULL, error);
+    char *program = program_find(kind->mapper, "uidmap", NULL, error);
 
     if (!program)
         return false;

@@ -65,6 +65,12 @@ bool plan_mount_is_given(const struct plan_mount *mount)
            mount->kind == PLAN_DIRECTORY;
 }
 
+bool plan_mount_is_writable(const struct plan *plan, const struct plan_mount *mount)
+{
+    return mount->source && !mount->read_only &&
+           !(mount->kind == PLAN_PROJECT && plan->view.review);
+}
+
 const struct plan_mount *plan_find_mount(const struct plan *plan, const char *host_path)
 {
     const struct plan_mount *found = NULL;

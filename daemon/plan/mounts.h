@@ -10,7 +10,10 @@ void plan_lay_out_mounts(struct plan *plan);
  * --mount. */
 bool plan_mount_is_given(const struct plan_mount *mount);
 
-/* The directory of those that holds a resolved host path, or NULL. One that the guest has at the
+/* Whether the guest can write the mount's source. A review's guest writes a copy. */
+bool plan_mount_is_writable(const struct plan *plan, const struct plan_mount *mount);
+
+/* The given directory that holds a resolved host path, or NULL. One that the guest has at the
  * same path is preferred. */
 const struct plan_mount *plan_find_mount(const struct plan *plan, const char *host_path);
 

@@ -11,6 +11,7 @@
 #include "daemon/sandbox/ending.h"
 #include "daemon/sandbox/inventory.h"
 #include "daemon/sandbox/provision.h"
+#include "daemon/sandbox/writable.h"
 
 struct boot {
     struct sandbox *sandbox;
@@ -55,7 +56,8 @@ static bool prepare_files(const struct sandbox *sandbox, const struct plan *plan
     const struct recipient recipient = areas_recipient(sandbox, &sandbox->handle);
 
     ending_sweep(sandbox); /* for a guest that ended without being stopped */
-    return delivery_forget(&recipient, error) && file_make_dirs(plan->workspace, 0700, error) &&
+    return writable_record(plan, sandbox->call->locations->state_dir, error) &&
+           delivery_forget(&recipient, error) && file_make_dirs(plan->workspace, 0700, error) &&
            note_write(plan, sandbox->profile->note_file, error) && view_prepare(&view, error);
 }
 

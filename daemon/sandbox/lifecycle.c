@@ -10,6 +10,7 @@
 #include "daemon/sandbox/envelope.h"
 #include "daemon/sandbox/naming.h"
 #include "daemon/sandbox/provision.h"
+#include "daemon/sandbox/writable.h"
 
 bool lifecycle_check(const struct sandbox *sandbox, struct strlist *withheld, struct error *error)
 {
@@ -20,7 +21,7 @@ bool lifecycle_check(const struct sandbox *sandbox, struct strlist *withheld, st
     if (!receipts_check_plan(sandbox->services->receipts, &sandbox->plan, named_key,
                              sandbox->call->progress, error) ||
         !bridge_check(&bridge, error) || !git_env_check(&sandbox->settings, error) ||
-        !view_check(&view, error))
+        !view_check(&view, error) || !writable_check(&sandbox->plan, error))
         return false;
     if (!sandbox->project || !sandbox->project->file)
         return true;

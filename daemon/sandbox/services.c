@@ -11,11 +11,25 @@
 #include "daemon/sandbox/inventory.h"
 #include "daemon/secret/secret_cache.h"
 
+#include "daemon/sandbox/writable.h"
 #include <uv.h>
 
 enum {
     BOOT_HOLD_MS = 40 /* about two boots of a container */
 };
+
+/* For sandboxes that version 0.1.0 started, and for a list that a power cut has left short. */
+static void record_writable(const struct services *services)
+{
+    AUTO_ERROR struct error told_at_next_boot = {0};
+    CLEANUP(inventory_listing_clear) struct inventory_listing listing = {0};
+
+    inventory_list(services->inventory, NULL, &listing);
+    for (size_t i = 0; i < listing.count; i++)
+        if (listing.entries[i].record->plan)
+            writable_record(listing.entries[i].record->plan, services->locations.state_dir,
+                            &told_at_next_boot);
+}
 
 bool services_start(struct services *services, struct error *error)
 {
@@ -31,8 +45,10 @@ bool services_start(struct services *services, struct error *error)
     services->seeder = seeder_new();
     services->git_cache = git_cache_new();
 
-    return (services->inventory = inventory_new(state_dir, error)) &&
-           (services->receipts = receipts_new(state_dir, &services->events, error));
+    if (!(services->inventory = inventory_new(state_dir, error)))
+        return false;
+    record_writable(services);
+    return (services->receipts = receipts_new(state_dir, &services->events, error)) != NULL;
 }
 
 void services_clear(struct services *services)

@@ -11,9 +11,9 @@
 #include "common/clock.h"
 #include "common/digest.h"
 #include "common/env.h"
-#include "common/path.h"
 #include "common/text.h"
 
+#include "common/program.h"
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,7 +71,7 @@ static void head_clear(struct head *head)
 static bool run_security(const struct strlist *caller, const char *const *words,
                          struct child_spec how, struct error *error)
 {
-    char *program = path_find_program("security", "macOS", caller, error);
+    char *program = program_find("security", "macOS", caller, error);
     if (!program)
         return false;
     AUTO_STRLIST struct strlist argv = {0};

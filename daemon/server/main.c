@@ -7,6 +7,7 @@
 #include "daemon/server/server.h"
 #include "daemon/server/state_lock.h"
 
+#include "common/program.h"
 #include "daemon/sandbox/live.h"
 #include "daemon/server/drivers.h"
 #include <fcntl.h>
@@ -108,6 +109,8 @@ static bool serve(const struct options *options, struct error *error)
     if (!locate(options, &services.locations, error) ||
         (options->background && (ready_fd = background_start(error)) < 0))
         return false;
+    program_set_state_dir(services.locations.state_dir);
+
     int listener_fd = state_lock_take(&services.locations, &lock_fd, error);
     if (listener_fd < 0 || !server_init(&server, &services, listener_fd, lock_fd, error) ||
         !services_start(&services, error))

@@ -4,6 +4,7 @@
 #include "common/path.h"
 #include "common/text.h"
 
+#include "common/program.h"
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -25,6 +26,7 @@ static void enter_scratch_dir(void)
 {
     test_dir = path_join(run_dir, "XXXXXX");
     ck_assert(mkdtemp(test_dir) && chdir(test_dir) == 0);
+    program_set_state_dir(test_dir);
 }
 
 void unit_register(const char *file, const TTest *test)

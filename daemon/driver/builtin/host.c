@@ -9,6 +9,7 @@
 #include "daemon/lib/ids.h"
 #include "daemon/lib/vm_host.h"
 
+#include "common/program.h"
 #include <string.h>
 #include <unistd.h>
 
@@ -33,7 +34,7 @@ void host_shim_command(const char *shim, const char *mode, bool scoped, struct s
                        struct strlist *env)
 {
     AUTO_ERROR struct error ignored = {0};
-    char *systemd_run = scoped ? path_find_program("systemd-run", "systemd", NULL, &ignored) : NULL;
+    char *systemd_run = scoped ? program_find("systemd-run", "systemd", NULL, &ignored) : NULL;
 
     /* In a scope, a sandbox outlives brigd's own unit, and has cgroups that it may manage. */
     if (systemd_run) {
@@ -95,12 +96,12 @@ const struct json *host_basics(const struct sandbox_handle *handle, struct error
 static char *find_resolved(const char *name, const char *package, const struct strlist *env,
                            struct error *error)
 {
-    AUTO_FREE char *path = path_find_program(name, package, env, error);
+    AUTO_FREE char *path = program_find(name, package, env, error);
 
     return path ? path_resolve(path, "/", NULL, error) : NULL;
 }
 
-static struct json *probe_oci_runtimes(const struct sandbox_handle *handle, struct error *error)
+struct json *host_find_oci_runtimes(const struct sandbox_handle *handle, struct error *error)
 {
     static const char *const names[] = {"crun", "runc"};
     AUTO_STRLIST struct strlist found = {0};
@@ -119,12 +120,12 @@ static struct json *probe_oci_runtimes(const struct sandbox_handle *handle, stru
     return NULL;
 }
 
-const struct json *host_oci_runtimes(const struct sandbox_handle *handle, struct error *error)
+bool host_has_oci_runtime(const struct sandbox_handle *handle, struct error *error)
 {
-    return cached(handle, "builtin.runtimes", probe_oci_runtimes, error);
+    return cached(handle, "builtin.runtimes", host_find_oci_runtimes, error) != NULL;
 }
 
-static struct json *probe_vm_programs(const struct sandbox_handle *handle, struct error *error)
+struct json *host_find_vm_programs(const struct sandbox_handle *handle, struct error *error)
 {
     AUTO_STRLIST struct strlist env = {0};
     const char *path = handle->env ? env_get(handle->env, "PATH") : NULL;
@@ -142,9 +143,9 @@ static struct json *probe_vm_programs(const struct sandbox_handle *handle, struc
     return programs;
 }
 
-const struct json *host_vm_programs(const struct sandbox_handle *handle, struct error *error)
+bool host_has_vm_programs(const struct sandbox_handle *handle, struct error *error)
 {
-    return cached(handle, "builtin.vm", probe_vm_programs, error);
+    return cached(handle, "builtin.vm", host_find_vm_programs, error) != NULL;
 }
 
 /* Some virtual machines have a /dev/kvm that cannot run a stock kernel. Their processors lack the
@@ -198,7 +199,7 @@ static struct json *probe_auto(const struct sandbox_handle *handle, struct error
     const char *obstacle = host_kvm_obstacle(handle);
 
     (void)error;
-    if (!obstacle && !host_vm_programs(handle, &missing))
+    if (!obstacle && !host_has_vm_programs(handle, &missing))
         obstacle = "a VM needs the packages qemu-system and virtiofsd; install them, and run `brig "
                    "daemon stop`";
     return json_new_string(obstacle);

@@ -9,11 +9,14 @@
  * shim a scope; and limits, from `brig-shim probe`. Fails where no sandbox could run. */
 const struct json *host_basics(const struct sandbox_handle *handle, struct error *error);
 
-/* An array of the OCI runtimes that are installed, the quickest first. */
-const struct json *host_oci_runtimes(const struct sandbox_handle *handle, struct error *error);
+bool host_has_oci_runtime(const struct sandbox_handle *handle, struct error *error);
+bool host_has_vm_programs(const struct sandbox_handle *handle, struct error *error);
 
-/* Members: qemu and virtiofsd. */
-const struct json *host_vm_programs(const struct sandbox_handle *handle, struct error *error);
+/* These two are new values, found for each boot: a guest may since have been given a program's
+ * directory. The first is an array of the OCI runtimes, the quickest first. The second has the
+ * members qemu and virtiofsd. */
+struct json *host_find_oci_runtimes(const struct sandbox_handle *handle, struct error *error);
+struct json *host_find_vm_programs(const struct sandbox_handle *handle, struct error *error);
 
 /* Why KVM cannot be used, as a phrase; NULL when it can. */
 const char *host_kvm_obstacle(const struct sandbox_handle *handle);

@@ -28,7 +28,7 @@ static bool offer_container(const struct sandbox_handle *handle, const struct js
     for (size_t i = 0; i < ARRAY_COUNT(limits); i++)
         if (json_get_bool(json_get(basics, "limits"), limits[i].controller))
             offer->abilities |= limits[i].ability;
-    return host_oci_runtimes(handle, error) != NULL;
+    return host_has_oci_runtime(handle, error);
 }
 
 static bool offer_vm(const struct sandbox_handle *handle, const char *boot_assets,
@@ -39,7 +39,7 @@ static bool offer_vm(const struct sandbox_handle *handle, const char *boot_asset
     offer->emulated = offer->note != NULL;
 
     AUTO_FREE char *kernel = boot_assets ? assets_find_kernel(boot_assets, error) : NULL;
-    return (!boot_assets || kernel) && host_vm_programs(handle, error);
+    return (!boot_assets || kernel) && host_has_vm_programs(handle, error);
 }
 
 bool builtin_probe(const struct sandbox_handle *handle, const struct settings *settings,

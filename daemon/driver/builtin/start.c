@@ -82,7 +82,7 @@ static char *assemble_assets(const struct sandbox_handle *handle, const struct p
 static bool add_vm(struct json *request, const struct sandbox_handle *handle,
                    const struct plan *plan, const struct progress *progress, struct error *error)
 {
-    const struct json *programs = host_vm_programs(handle, error);
+    AUTO_JSON struct json *programs = host_find_vm_programs(handle, error);
 
     if (!programs)
         return false;
@@ -100,9 +100,9 @@ static bool add_vm(struct json *request, const struct sandbox_handle *handle,
 static bool add_container(struct json *request, const struct sandbox_handle *handle,
                           struct error *error)
 {
-    const struct json *runtimes = host_oci_runtimes(handle, error);
+    struct json *runtimes = host_find_oci_runtimes(handle, error);
 
-    return runtimes && json_set(request, "runtimes", json_copy(runtimes));
+    return runtimes && json_set(request, "runtimes", runtimes);
 }
 
 static struct json *make_request(const struct sandbox_handle *handle, const struct plan *plan,
@@ -212,8 +212,7 @@ static void check_owners(const struct plan *plan, const struct progress *progres
     for (size_t i = 0; i < plan->mount_count; i++) {
         const struct plan_mount *mount = &plan->mounts[i];
 
-        if (plan_mount_is_given(mount) && !mount->read_only &&
-            !(mount->kind == PLAN_PROJECT && plan->view.review))
+        if (plan_mount_is_given(mount) && plan_mount_is_writable(plan, mount))
             warn_if_unwritable(mount->source, plan, progress);
     }
 }

@@ -2,10 +2,10 @@
 
 #include "common/child.h"
 #include "common/env.h"
-#include "common/path.h"
 #include "common/text.h"
 #include "daemon/lib/contract/attach.h"
 
+#include "common/program.h"
 #include <string.h>
 #include <unistd.h>
 
@@ -40,7 +40,7 @@ void browser_open(const char *url)
     /* The current directory may be one that the guest can write, so nothing is run from there. */
     char *program = words.items[0][0] == '/'
                         ? text_copy(words.items[0])
-                        : path_find_program(words.items[0], "xdg-utils", &env, &ignored);
+                        : program_find(words.items[0], "xdg-utils", &env, &ignored);
     if (!program)
         return;
     strlist_take(&argv, program);

@@ -4,9 +4,9 @@
 #include "common/clock.h"
 #include "common/env.h"
 #include "common/fd.h"
-#include "common/path.h"
 #include "common/text.h"
 
+#include "common/program.h"
 #include <strings.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -20,7 +20,7 @@ enum {
 static bool add_program(struct strlist *argv, const char *name, const struct strlist *env)
 {
     AUTO_ERROR struct error absent = {0};
-    char *program = name[0] == '/' ? text_copy(name) : path_find_program(name, name, env, &absent);
+    char *program = name[0] == '/' ? text_copy(name) : program_find(name, name, env, &absent);
 
     if (program)
         strlist_take(argv, program);

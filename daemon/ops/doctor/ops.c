@@ -1,12 +1,12 @@
 #include "daemon/ops/doctor/ops.h"
 
-#include "common/path.h"
 #include "common/text.h"
 #include "daemon/config/catalog.h"
 #include "daemon/ops/doctor/trial_boot.h"
 #include "daemon/sandbox/sandbox.h"
 #include "daemon/secret/store.h"
 
+#include "common/program.h"
 #include <sys/statvfs.h>
 
 #define FREE_SPACE_MIN (2048 * MIB) /* the base image and one agent */
@@ -58,7 +58,7 @@ static bool check_secrets(const struct call *call, struct buffer *finding, struc
 static bool has_program(const char *name, const struct strlist *env)
 {
     AUTO_ERROR struct error absent = {0};
-    AUTO_FREE char *path = path_find_program(name, NULL, env, &absent);
+    AUTO_FREE char *path = program_find(name, NULL, env, &absent);
     return path != NULL;
 }
 

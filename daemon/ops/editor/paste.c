@@ -3,9 +3,9 @@
 #include "common/child.h"
 #include "common/digest.h"
 #include "common/env.h"
-#include "common/path.h"
 #include "common/text.h"
 
+#include "common/program.h"
 #include <unistd.h>
 
 #define PNG_SIGNATURE "\x89PNG\r\n\x1a\n"
@@ -50,7 +50,7 @@ static bool run_tool(const struct clipboard *clipboard, const char *line,
 {
     AUTO_STRLIST struct strlist words = {0};
     strlist_split(&words, line, " ");
-    char *program = path_find_program(words.items[0], clipboard->package, caller_env, error);
+    char *program = program_find(words.items[0], clipboard->package, caller_env, error);
     if (!program)
         return false;
     AUTO_STRLIST struct strlist argv = {0};

@@ -8,6 +8,7 @@
 #include "daemon/sandbox/inventory.h"
 #include "specs/specs.h"
 
+#include "common/program.h"
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -111,7 +112,7 @@ static bool make_key(const struct sandbox *sandbox, const char *path, struct err
     if (access(public_path, F_OK) == 0)
         return true;
     const struct strlist *env = &sandbox->call->request->env;
-    AUTO_FREE char *program = path_find_program("ssh-keygen", "openssh-client", env, error);
+    AUTO_FREE char *program = program_find("ssh-keygen", "openssh-client", env, error);
     if (!program || !file_remove_tree(AT_FDCWD, path, error))
         return false;
     AUTO_STRLIST struct strlist argv = {0};

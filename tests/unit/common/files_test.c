@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "tests/unit/unit.h"
 
+#include "common/program.h"
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -106,7 +107,7 @@ TEST(no_program_is_found_in_the_current_directory)
     strlist_add(&env, "PATH=.::");
     unit_write("planted", "#!/bin/sh\n");
     ck_assert(chmod("planted", 0755) == 0);
-    ASSERT_FAILS(path_find_program("planted", "its", &env, &error), error, ERROR_UNAVAILABLE,
+    ASSERT_FAILS(program_find("planted", "its", &env, &error), error, ERROR_UNAVAILABLE,
                  "install the its package");
 }
 

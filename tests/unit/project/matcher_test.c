@@ -7,6 +7,7 @@
 #include "daemon/files/prefilter.h"
 #include "tests/unit/unit.h"
 
+#include "common/program.h"
 #include <fcntl.h>
 #include <stdlib.h>
 
@@ -25,7 +26,7 @@ TEST(the_prefilter_passes_whatever_git_matches)
     static const char *const paths[] = {"a",   "b",   "ab",    "ba",   "aab",  "a ",    "]",
                                         "a/a", "a/b", "ab/ab", "b/ab", "a/bb", "a/b/a", "b/a/b"};
     AUTO_ERROR struct error error = {0};
-    AUTO_FREE char *git = path_find_program("git", "git", NULL, &error);
+    AUTO_FREE char *git = program_find("git", "git", NULL, &error);
     AUTO_FREE char *scratch = path_join(unit_dir(), "scratch");
     AUTO_MATCHER struct matcher *matcher = matcher_new(git, scratch);
     unsigned seed = 1, match_count = 0;
@@ -103,7 +104,7 @@ TEST(git_reads_back_the_entries_that_were_written)
     git_config_write(&entries, &text);
     unit_write("config", text.data);
 
-    AUTO_FREE char *program = path_find_program("git", "git", NULL, &error);
+    AUTO_FREE char *program = program_find("git", "git", NULL, &error);
     AUTO_FREE char *scratch = path_join(unit_dir(), "scratch");
     AUTO_SAFE_GIT struct safe_git git = {0};
     ASSERT_OK(safe_git_init(&git, program, scratch, false, &error) &&

@@ -8,6 +8,7 @@
 #include "daemon/files/scan.h"
 #include "tests/unit/unit.h"
 
+#include "common/program.h"
 #include <stdlib.h>
 
 /* Each test is a process of its own, which ends with these still in use. */
@@ -33,7 +34,7 @@ static struct tree *make_project(const char *script)
     ASSERT_OK(file_make_dirs(root, 0755, &error), error);
     shell("git init -q --template= .; mkdir .git/hooks");
     shell(script);
-    layout.git = path_find_program("git", "git", NULL, &error);
+    layout.git = program_find("git", "git", NULL, &error);
     layout.scratch_dir = path_join(unit_dir(), "scratch");
     layout.patterns = patterns_load(&error);
     struct tree *tree = layout_add(&layout, TREE_FILES, root, root);

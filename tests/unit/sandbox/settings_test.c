@@ -76,7 +76,7 @@ TEST(a_profile_s_variable_beats_the_general_one)
     AUTO_SETTINGS struct settings settings;
     settings_init(&settings);
     STRLIST_ADD(&env, "BRIG_CLAUDE_CODE_MEM=300", "BRIG_MEM=200", "BRIG_CODEX_CPUS=x",
-                "BRIG_EGRESS=", "BRIG_TRUST_WORKSPACE=Off", "BRIG_SKILLS=sure");
+                "BRIG_EGRESS=", "BRIG_TRUST_WORKSPACE=Off", "BRIG_SKILLS=Yes");
     ASSERT_OK(settings_apply_variables(&settings, &env, "claude-code", NULL, &error), error);
     ck_assert_int_eq(settings_number(&settings, SETTING_MEM), 300);
     ck_assert(!settings_chosen(&settings, SETTING_EGRESS));
