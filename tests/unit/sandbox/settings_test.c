@@ -121,3 +121,24 @@ TEST(a_bad_entry_is_named_with_its_line)
                      cases[i][1]);
     }
 }
+
+TEST(a_switch_takes_only_the_known_words)
+{
+    static const char *const unknown[] = {"never", "n", "y", "none", "disabled", "2", "offf"};
+    AUTO_SETTINGS struct settings settings;
+
+    settings_init(&settings);
+    give(&settings, SOURCE_FLAG, "{danger: ' YES ', skills: 1, broker: Off, git_identity: 0}");
+    ck_assert(settings_on(&settings, SETTING_DANGER) && settings_on(&settings, SETTING_SKILLS));
+    ck_assert(!settings_on(&settings, SETTING_BROKER) &&
+              !settings_on(&settings, SETTING_GIT_IDENTITY));
+
+    for (size_t i = 0; i < ARRAY_COUNT(unknown); i++) {
+        AUTO_ERROR struct error error = {0};
+        AUTO_JSON struct json *values = json_new(JSON_OBJECT);
+
+        json_set_string(values, "danger", unknown[i]);
+        ASSERT_FAILS(settings_apply(&settings, values, SOURCE_USER_FILE, NULL, NULL, &error), error,
+                     ERROR_INVALID, "neither on nor off");
+    }
+}

@@ -1,0 +1,87 @@
+#include "common/program.h"
+
+#include "common/child.h"
+#include "common/env.h"
+#include "common/guest_dirs.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "tests/unit/unit.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void write_program(const char *path, const char *script)
+{
+    AUTO_FREE char *text = text_printf("#!/bin/sh\n%s\n", script);
+
+    unit_write(path, text);
+    ck_assert_int_eq(chmod(path, 0755), 0);
+}
+
+/* A guest has "project", which comes first on the PATH. "own" is the user's. */
+static void set_up(struct strlist *env)
+{
+    AUTO_ERROR struct error error = {0};
+    AUTO_FREE char *project = path_join(unit_dir(), "project");
+
+    write_program("project/bin/tool", "echo guest");
+    write_program("project/bin/only-here", "echo guest");
+    write_program("own/tool", "echo own");
+    ASSERT_OK(guest_dirs_add(unit_dir(), project, &error), error);
+    strlist_printf(env, "PATH=%s/project/bin:project/bin::%s/own", unit_dir(), unit_dir());
+}
+
+TEST(a_guest_s_program_is_passed_over_or_refused)
+{
+    AUTO_ERROR struct error error = {0};
+    AUTO_STRLIST struct strlist env = {0};
+
+    set_up(&env);
+    AUTO_FREE char *found = program_find("tool", NULL, &env, &error);
+    ck_assert(found && text_ends_with(found, "/own/tool"));
+    ASSERT_FAILS(program_find("only-here", NULL, &env, &error), error, ERROR_REFUSED,
+                 "a guest has had");
+    ASSERT_FAILS(program_find("absent", "pack", &env, &error), error, ERROR_UNAVAILABLE,
+                 "install the pack package");
+}
+
+TEST(no_link_leads_to_or_through_a_guest_s_directory)
+{
+    static const char *const paths[] = {"own/into", "own/dir/tool", "own/through",
+                                        "own/../project/bin/tool", "own/dir/../../own/tool"};
+    AUTO_ERROR struct error error = {0};
+    AUTO_STRLIST struct strlist env = {0};
+
+    set_up(&env);
+    write_program("project-2/tool", "");
+    ck_assert(symlink("../project/bin/tool", "own/into") == 0 &&
+              symlink("../project/bin", "own/dir") == 0 && symlink("/bin/sh", "project/out") == 0 &&
+              symlink("../project/out", "own/through") == 0 &&
+              symlink("../project-2/tool", "own/beside") == 0 && symlink("loop", "own/loop") == 0);
+
+    for (size_t i = 0; i < ARRAY_COUNT(paths); i++) {
+        AUTO_FREE char *path = path_join(unit_dir(), paths[i]);
+        ASSERT_FAILS(program_find(path, NULL, NULL, &error), error, ERROR_REFUSED, paths[i]);
+    }
+    AUTO_FREE char *beside = path_join(unit_dir(), "own/beside");
+    AUTO_FREE char *loop = path_join(unit_dir(), "own/loop");
+    ASSERT_OK(program_check(beside, &error) && program_check(loop, &error), error);
+}
+
+TEST(a_child_is_no_guest_s_program_and_finds_none)
+{
+    AUTO_ERROR struct error error = {0};
+    AUTO_STRLIST struct strlist env = {0};
+    AUTO_STRLIST struct strlist argv = {0};
+    AUTO_BUFFER struct buffer out = {0};
+    const struct child_spec spec = {&argv, &env, .timeout_ms = 60000};
+
+    set_up(&env);
+    STRLIST_ADD(&argv, "/bin/sh", "-c", "tool");
+    ASSERT_OK(child_check(&spec, &out, &error), error);
+    ck_assert_str_eq(buffer_text(&out), "own\n");
+
+    strlist_clear(&argv);
+    strlist_printf(&argv, "%s/project/bin/tool", unit_dir());
+    ASSERT_FAILS(child_check(&spec, NULL, &error), error, ERROR_REFUSED, "a guest has had");
+}
