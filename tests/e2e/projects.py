@@ -1,5 +1,6 @@
 """A git repository of the user's, for the tests of projects and reviews."""
 
+import contextlib
 import os
 import stat
 
@@ -65,3 +66,26 @@ def files_of(root, skip=(".git",)):
         return "120000" if stat.S_ISLNK(mode) else "100755" if mode & stat.S_IXUSR else "100644"
     return {path: (git_mode(mode), content)
             for path, (mode, content) in snapshot(root, skip).items() if content is not None}
+
+
+@contextlib.contextmanager
+def daemon_killed_during_apply(brig, cwd):
+    """For a running review with a change in it, which booted with `slow_git`'s PATH. The
+    block runs while the guest is frozen, and brigd is killed at its end."""
+    gate = brig.home / "bin/gate"
+    brig.host("mkfifo", gate)
+    apply = brig.spawn("apply", "debian", cwd=cwd)
+    with open(gate, "w"):  # git has opened it, so the guest is frozen
+        gate.unlink()
+        yield
+        brig.kill_daemon()
+    assert apply.wait() != 0
+
+
+def slow_git(brig):
+    """A PATH whose git waits at a gate, if there is one, before it compares files."""
+    git = brig.write("bin/git", f"""#!/bin/sh
+        case "$*" in *diff*) [ ! -p '{brig.home}/bin/gate' ] || cat '{brig.home}/bin/gate' ;; esac
+        exec /usr/bin/git "$@"
+        """, 0o755)
+    return f"{git.parent}:{brig.env['PATH']}"

@@ -88,6 +88,13 @@ def test_the_settings_file_is_read_as_people_save_it(brig):
     assert f'{CONFIG}: line 2: unknown setting "netwrok"' in brig("info", "debian", status=1).stderr
 
 
+@pytest.mark.parametrize("word", ["never", "n", "none", "disabled"])
+def test_a_switch_takes_no_word_that_only_looks_like_off(brig, word):
+    brig.write(".config/brig/settings/config.yaml", f"danger: {word}\n")
+    assert f'line 1: danger: "{word}" is neither on nor off' in brig(
+        "info", "claude", status=1).stderr
+
+
 def test_a_path_in_an_error_cannot_start_a_line(module_brig):
     errors = module_brig("info", "debian", "-w", "/etc/a\nbrig: forged", status=1).stderr
     assert "forged" in errors and "\nbrig:" not in errors

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 import image_store
-from harness import need_program
+from harness import Network, need_program, wait_until
 from image_store import MIB, Relay, mark_of, marked, names, stored, write_profile
 from images import ARCHITECTURE, Image, Index, Registry, busybox, directory, entry
 from internet import PROXY_LOGIN, PROXY_PORT, Internet
@@ -90,6 +90,51 @@ class TestSources:
             brig("image", "pull", f"{host}/private:1", env=env, status=1)
             brig("image", "pull", f"{host}/private:1",
                  env={**env, "AWS_SECRET_ACCESS_KEY": "secret"})
+
+
+@pytest.mark.parametrize("login", ["docker", "podman"])
+def test_logins_are_found_where_root_has_closed_podman_s_directory(make_brig, login):
+    with Network() as host, Registry(host) as registry, Relay.server_on(host, registry) as relay:
+        brig = make_brig(own_store=True, network=host)
+        host.run("sh", "-ec", "mount -t tmpfs tmpfs /run; mkdir -m 700 /run/containers")
+        registry.push("public:1", marked("public"))
+        address = f"127.0.0.1:{relay.port}"
+        brig("image", "pull", f"{address}/public:1")
+
+        relay.authorization = "Basic bWU6c2VjcmV0"
+        brig("image", "pull", f"{address}/public:1", status=1)
+        if login == "docker":
+            logins = {"auths": {address: {"auth": relay.authorization.split()[1]}}}
+            brig.write(".docker/config.json", json.dumps(logins))
+        else:
+            runtime_dir = f"/run/user/{brig.user.uid}"
+            host.run("install", "-dm700", "-o", brig.user.uid, runtime_dir)
+            brig.host("skopeo", "login", "--tls-verify=false", "-u", "me", "-p", "secret", address,
+                      env={"XDG_RUNTIME_DIR": runtime_dir})
+        brig("image", "pull", f"{address}/public:1")
+
+
+def test_a_secret_that_is_deleted_while_a_boot_waits_for_its_image_is_not_delivered(
+        brig, network, registry):
+    brig.env["BRIG_SECRET_STORE"] = "file"
+    brig.write(".config/brig/mine.json", json.dumps({
+        "name": "mine", "kind": "shell", "image": "none", "guestHome": "/home/agent", "mem": 512,
+        "cpus": 1, "secrets": [{"name": name, "required": False} for name in ("gone", "kept")],
+        "env": [{"name": "GONE", "ref": "secrets.gone"}, {"name": "KEPT", "ref": "secrets.kept"}]}))
+    for name in "gone", "kept":
+        brig("secret", "create", name, input=b"old")
+    registry.push("slow:1", marked("slow"))
+
+    with Relay.server_on(network, registry) as relay:
+        relay.unanswered = "/v2/slow/manifests/1"
+        relay.resume.clear()
+        command = brig.spawn("exec", "mine", "--image", f"127.0.0.1:{relay.port}/slow:1", "--",
+                             "sh", "-c", "echo ${GONE:-none} $KEPT")
+        wait_until(relay.stalled.is_set, "the pull")
+        brig("secret", "delete", "gone", "--yes")
+        brig("secret", "update", "kept", input=b"new")
+        relay.resume.set()
+        assert command.communicate()[0] == b"none new\n"
 
 
 @pytest.fixture

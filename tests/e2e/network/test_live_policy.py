@@ -1,6 +1,7 @@
 """`net log`, and changes to the policy of a running sandbox."""
 
 import json
+import socket
 
 from internet import ECHO_PORT, LINK_LOCAL, PUBLIC, reached
 from network_steps import PROVIDER, only_shim, running
@@ -117,3 +118,25 @@ def test_a_live_change_keeps_no_copy_of_a_settings_files_lists(make_brig, intern
     box("create", "--allow-host", "web.test")
     box("net allow", "other.test")
     assert reached(box, *urls) == urls[:2]
+
+
+def test_a_denial_is_enforced_though_brigd_is_killed_before_the_shim_hears_of_it(boot, brig):
+    box = boot()
+    assert reached(box, "https://web.test/") == ["https://web.test/"]
+    shim = only_shim(brig)
+
+    control = brig.state_dir / "sandboxes" / box.session["vm"] / "control.sock"
+    real = control.rename(control.with_name("aside"))
+    with socket.socket(socket.AF_UNIX) as deaf:
+        deaf.bind(str(control))
+        brig.user.own(control)
+        deaf.listen()
+        denial = brig.spawn("net", "deny", "agent", "--name", "test", "web.test")
+        with deaf.accept()[0] as request:
+            assert b"web.test" in request.recv(65536)
+            real.rename(control)
+            brig.kill_daemon()
+            assert denial.wait() != 0
+
+    assert reached(box, "https://web.test/") == []
+    assert only_shim(brig) == shim

@@ -14,6 +14,7 @@ from engine_steps import (AMBIENT, SECRETS, check_project, check_volumes_and_cre
 from engines import SMALL_IMAGE, Docker, Podman
 from harness import ModelApi, Server, processes, wait_until
 from harness.model import FINAL_WORDS
+from projects import daemon_killed_during_apply, slow_git
 
 CAP_FSETID, CAP_SETFCAP = 4, 31
 
@@ -222,6 +223,17 @@ def test_a_review_reaches_the_host_only_when_applied(rootful):
         assert [(project / name).read_text() for name in ("source", "new")] == [
             "changed\n", "made\n"]
         assert box.sh("echo thawed") == "thawed"
+
+
+def test_a_daemon_that_is_killed_during_an_apply_leaves_no_pause(rootful):
+    with rootful.new_brig(BRIG_HERE="1") as brig:
+        brig.env["PATH"] = slow_git(brig)
+        project = make_project(brig)
+        box = small(brig, "--review", cwd=project)
+        box.sh("echo changed >source")
+        with daemon_killed_during_apply(brig, project):
+            assert rootful.inspect(box)["State"]["Status"] == "paused"
+        wait_until(lambda: rootful.inspect(box)["State"]["Status"] == "running", "the thaw")
 
 
 def test_a_paused_sandbox_can_be_stopped(rootful):

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import resource
+import select
 import shutil
 import signal
 import socket
@@ -115,6 +116,29 @@ def test_a_client_that_never_reads_is_held_back(module_brig):
                 deaf.send(line)
         assert module_brig.request("status")["ok"]
         assert resident_bytes(deaf.peer_pid) - before < 32 * MIB
+
+
+@pytest.mark.parametrize("line", [
+    json.dumps({"op": "version", "id": "x" * 10_000}) + "\n",
+    json.dumps({"op": "schema", "id": 1}) + "\n",
+    "x" * 10_000,
+], ids=["echoed", "large replies", "no end of line"])
+def test_many_clients_that_never_read_share_one_bound(brig, line):
+    daemon = brig.daemon_pid()
+    block = line.encode() * (100_000 // len(line))
+    with contextlib.ExitStack() as stack:
+        clients = {stack.enter_context(brig.connect()).socket: 0 for _ in range(100)}
+        while writable := select.select([], [client for client, sent in clients.items()
+                                             if sent < (8 if "op" in line else 0.9) * MIB], [], 2)[1]:
+            for client in writable:
+                clients[client] += client.send(block[clients[client] % len(block):])
+        assert brig.request("status")["ok"]
+        assert peak_resident_bytes(daemon) < 128 * MIB
+    assert brig.request("version", id="x" * 500_000)["ok"]
+
+
+def peak_resident_bytes(pid):
+    return 1024 * int(processes.read(pid, "status").split("VmHWM:")[1].split()[0])
 
 
 def test_connections_are_limited(brig):

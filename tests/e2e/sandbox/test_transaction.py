@@ -1,0 +1,44 @@
+"""A request that fails changes nothing, and one that is cut short leaves nothing half done."""
+
+import json
+import socket
+
+import pytest
+
+from images import Image, busybox, entry
+
+BOOT = "cat /proc/1/stat | cut -d' ' -f22"
+
+
+@pytest.fixture
+def brig(make_brig):
+    """It has two images of its own, which say which they are."""
+    brig = make_brig(own_store=True)
+    for name in "first", "other":
+        Image(busybox(entry("mark", name))).write_layout(brig, name, "v1")
+    return brig
+
+
+def test_a_mistyped_mount_leaves_a_running_sandbox_and_its_image_alone(brig):
+    box = brig.sandbox("debian", "--image", "oci:first")
+    boot = box.sh(BOOT)
+    assert "/typo does not exist" in box(
+        "create", "--mount", "/typo", "--image", "oci:other", status=1).stderr
+    assert box.sh(f"cat /mark; echo; {BOOT}").split() == ["first", boot]
+    assert [image["sandboxes"] for image in brig.json("image", "ls")["images"]] == [
+        [box.session["vm"]]]
+
+
+def test_after_a_restart_that_fails_the_sandbox_runs_as_it_did(brig):
+    box = brig.sandbox("debian", "--image", "oci:first", "--offline")
+
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        failure = box("create", "--image", "oci:other", "--network", "isolated",
+                      "--publish", taken.getsockname()[1], status=1)
+    assert "in use" in failure.stderr and "again as it was" in failure.stderr
+    assert box.session["running"]
+
+    brig("image", "prune")
+    result = box.exec("cat", "/mark")
+    assert (result.stdout, result.stderr) == ("first", "")
+    assert json.loads(box("info", "--json").stdout)["plan"]["network"]["mode"] == "offline"
