@@ -8,6 +8,7 @@ import pytest
 from harness import is_alive, wait_until
 from internet import Internet, reached, write_profile
 from ledger import log, of_kind, verdict
+from projects import Project
 from release import add_base_image, add_kernel, create, user_of_release
 
 PORTS = {"container": 8001, "vm": 8002, "stopped": 8003}
@@ -16,6 +17,7 @@ RULES = ["--egress", "locked", "--allow-host", "web.test", "--allow-host", "*.al
 # What RULES and `net allow` let through, and what they do not.
 OPEN = ["http://provider.test/", "http://good.allowed.test/", "http://six.test/"]
 CLOSED = ["http://bad.allowed.test/", "http://evil.test/"]
+LOGINS = ["renewed", "deleted", "added"]
 
 # A web server that outlives its command. Its answer is the id that it has in the guest.
 SERVE = """
@@ -36,9 +38,9 @@ while True:
 def write_agent(brig, name, token):
     write_profile(
         brig, name, egressHosts=["provider.test"],
-        secrets=[{"name": secret, "required": False} for secret in (token, "login")],
+        secrets=[{"name": secret, "required": False} for secret in (token, *LOGINS)],
         env=[{"name": "TOKEN", "ref": f"secrets.{token}", "hosts": ["provider.test"]}],
-        files=[{"ref": "secrets.login", "path": ".agent/login"}],
+        files=[{"ref": f"secrets.{login}", "path": f".agent/{login}"} for login in LOGINS],
         volumes=[{"kind": "tmpfs", "path": ".agent"}])
 
 
@@ -66,6 +68,7 @@ def echo(process, line):
 def busy(brig, level):
     """A sandbox with a server in the background, and a command attached."""
     box = with_rules(brig, level, level)
+    box.sh("echo by-the-agent >~/.agent/renewed; sudo touch ~/by-root")
     guest = SimpleNamespace(box=box, port=PORTS[level], server_pid=serve(box),
                             attached=box.spawn("cat"), placeholder=box.sh("echo $TOKEN"))
     assert echo(guest.attached, b"before\n") == b"before\n"
@@ -86,12 +89,19 @@ def world(installation, internet):
         add_kernel(brig)
         write_agent(brig, "agent", "token")
         write_agent(brig, "keyless", "first-token")
-        brig("secret", "create", "token", input="made-up-before")
+        for name in "token", "renewed", "deleted":
+            brig("secret", "create", name, input="made-up-before")
         brig("receipts", "keygen")
 
         guests = {level: busy(brig, level) for level in ("container", "vm")}
         keyless = create(brig, "keyless", "--egress", "locked")
         keyless.sh("touch ~/.agent/same-boot")
+        project = Project(brig)
+        review = create(brig, "debian", "--offline", "--review", cwd=project.root,
+                        env={"BRIG_HERE": "1"})
+        review.sh("echo before >work; git add work; git commit -qm Before")
+        reviewing = review.spawn("cat")
+        assert echo(reviewing, b"before\n") == b"before\n"
         stopped = with_rules(brig, "stopped")
         stopped("net deny", "web.test")
         stopped("ports", "add", "8004:3000")
@@ -102,6 +112,7 @@ def world(installation, internet):
         assert is_alive(old_daemon)
         first_listing = brig.json("ls")["sessions"]
         yield SimpleNamespace(brig=brig, guests=guests, keyless=keyless, stopped=stopped,
+                              project=project, review=review, reviewing=reviewing,
                               old_daemon=old_daemon, first_listing=first_listing)
 
 
@@ -127,7 +138,7 @@ def test_the_first_command_replaces_the_daemon(world):
 def test_the_first_command_lists_what_runs(world):
     assert {sandbox["vm"]: sandbox["running"] for sandbox in world.first_listing} == {
         "brig-agent-container": True, "brig-agent-vm": True, "brig-keyless": True,
-        "brig-agent-stopped": False}
+        world.review.name: True, "brig-agent-stopped": False}
 
 
 def test_a_command_joins_the_processes_that_were_there(guest):
@@ -171,14 +182,25 @@ def test_a_placeholder_from_before_gets_the_updated_secret(world, internet, gues
     assert "made-up" not in guest.box.sh("echo $TOKEN")
 
 
-def test_a_credential_file_is_delivered_and_taken_back(world, guest):
-    world.brig("secret", "create", "login", input="made-up-login")
-    delivered = guest.box.exec("cat", "/home/agent/.agent/login", status=None).stdout
-    world.brig("secret", "delete", "login", "--yes")
-    assert delivered == "made-up-login"
-    # A VM caches what it has looked up for a moment.
-    wait_until(lambda: guest.box.sh("ls -A ~/.agent; cat ~/.agent/login || true") == "",
-               "the file to go")
+def login_of(guest, name):
+    return guest.box.sh(f"cat ~/.agent/{name} || true")
+
+
+def test_a_login_that_the_agent_renewed_is_not_undone(guest):
+    assert login_of(guest, "renewed") == "by-the-agent"
+
+
+def test_a_new_credential_file_is_delivered(world):
+    world.brig("secret", "create", "added", input="made-up-after")
+    for guest in world.guests.values():
+        assert login_of(guest, "added") == "made-up-after"
+
+
+def test_one_that_the_release_delivered_is_taken_back(world):
+    assert {login_of(guest, "deleted") for guest in world.guests.values()} == {"made-up-before"}
+    world.brig("secret", "delete", "deleted", "--yes")
+    for guest in world.guests.values():
+        wait_until(lambda: login_of(guest, "deleted") == "", "a VM's cache to let it go")
 
 
 def test_a_first_brokered_secret_is_delivered(world, internet):
@@ -193,6 +215,15 @@ def test_what_it_does_still_leaves_receipts(world, guest):
     wait_until(lambda: 41 in [details.get("status") for details in of_kind(
         log(world.brig, *guest.box.address), "detach")], "the command's receipt")
     assert verdict(world.brig) == "SIGNED-OK"
+
+
+def test_a_running_review_is_applied(world):
+    world.review.sh("echo after >>work")
+    assert "+before\n+after\n" in world.review("diff").stdout
+    world.review("apply")
+    assert world.project.read("work") == "before\nafter\n"
+    assert world.project.sh(f"git log -1 --format=%s brig/{world.review.name}") == "Before"
+    assert echo(world.reviewing, b"thawed\n") == b"thawed\n"
 
 
 def test_a_stopped_one_boots_with_its_rules_and_ports(world):
@@ -210,3 +241,4 @@ def test_it_stops(world, level):
     guest.attached.wait()
     assert not guest.box.session["running"]
     assert fetch(world.brig, guest.port) == ""
+    assert (guest.box.workspace / "by-root").stat().st_uid == world.brig.user.uid

@@ -121,7 +121,7 @@ def test_its_home_caches_and_git_configuration_are_kept(world):
 def test_what_was_hidden_stays_hidden(world):
     """Although the guest has made git track one of the two."""
     assert world.live.project.sh("git ls-files .env") == ".env"
-    assert SECRET not in world.live.box.exec("cat", ".env", "data", status=None).stdout
+    assert world.live.box.sh("cat .env data || true") == ""
 
 
 def test_the_projects_are_listed(world):
