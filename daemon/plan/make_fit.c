@@ -23,6 +23,8 @@ static bool check_demands(const struct runtime_offer *offer, const struct settin
 {
     const struct net_plan *net = &plan->network;
     const char *rootfs_type = plan->runtime.rootfs_type;
+    AUTO_FREE char *other_root =
+        text_printf("give a VM a %s root (BRIG_ROOTFS_TYPE)", rootfs_type ? rootfs_type : "");
     bool online = net->mode != NET_OFFLINE;
     const struct demand demands[] = {
         {text_equal(settings_text(settings, SETTING_ISOLATION), "vm"), CAN_VM,
@@ -31,8 +33,7 @@ static bool check_demands(const struct runtime_offer *offer, const struct settin
          "BRIG_RUNTIME=hull with BRIG_HYPERVISOR=vz"},
         {plan->isolation == ISOLATION_VM && settings_chosen(settings, SETTING_ROOTFS_TYPE) &&
              !text_equal(rootfs_type, "virtiofs"),
-         CAN_CHOOSE_ROOTFS, "give a VM a root other than virtiofs (BRIG_ROOTFS_TYPE)",
-         "BRIG_RUNTIME=hull"},
+         CAN_CHOOSE_ROOTFS, other_root, "BRIG_RUNTIME=hull"},
         {online && net->egress != EGRESS_OPEN, CAN_FILTER_NETWORK, "limit egress (--egress)",
          BUILTIN},
         {online && net->deny.count > 0, CAN_FILTER_NETWORK, "deny a host (--deny-host)", BUILTIN},

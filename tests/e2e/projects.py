@@ -1,6 +1,7 @@
 """A git repository of the user's, for the tests of projects and reviews."""
 
 import contextlib
+import json
 import os
 import stat
 
@@ -70,22 +71,20 @@ def files_of(root, skip=(".git",)):
 
 @contextlib.contextmanager
 def daemon_killed_during_apply(brig, cwd):
-    """For a running review with a change in it, which booted with `slow_git`'s PATH. The
-    block runs while the guest is frozen, and brigd is killed at its end."""
+    """For a running review with a change in it, the only one of this user's. The block runs
+    while the guest is frozen, and brigd is killed at its end."""
     gate = brig.home / "bin/gate"
+    git = brig.write("bin/git", f"""#!/bin/sh
+        case "$*" in *diff*) [ ! -p '{gate}' ] || cat '{gate}' ;; esac
+        exec /usr/bin/git "$@"
+        """, 0o755)
     brig.host("mkfifo", gate)
+    [state] = brig.state_dir.glob("sandboxes/*/review/state.json")
+    state.write_text(json.dumps({**json.loads(state.read_text()), "git": str(git)}))
+
     apply = brig.spawn("apply", "debian", cwd=cwd)
     with open(gate, "w"):  # git has opened it, so the guest is frozen
         gate.unlink()
         yield
         brig.kill_daemon()
     assert apply.wait() != 0
-
-
-def slow_git(brig):
-    """A PATH whose git waits at a gate, if there is one, before it compares files."""
-    git = brig.write("bin/git", f"""#!/bin/sh
-        case "$*" in *diff*) [ ! -p '{brig.home}/bin/gate' ] || cat '{brig.home}/bin/gate' ;; esac
-        exec /usr/bin/git "$@"
-        """, 0o755)
-    return f"{git.parent}:{brig.env['PATH']}"

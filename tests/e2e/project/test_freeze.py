@@ -5,13 +5,12 @@ import subprocess
 import pytest
 
 from harness import processes, wait_until
-from projects import Project, daemon_killed_during_apply, slow_git
+from projects import Project, daemon_killed_during_apply
 
 
 @pytest.mark.parametrize("isolation", ["container", "vm"])
 def test_a_freeze_outlasts_an_attach_and_ends_with_a_killed_daemon(make_brig, isolation):
     brig = make_brig(isolation=isolation)
-    brig.env["PATH"] = slow_git(brig)
     project = Project(brig)
     box = project.sandbox("--review")
     box.sh("echo changed >README")

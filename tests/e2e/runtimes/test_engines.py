@@ -14,7 +14,7 @@ from engine_steps import (AMBIENT, SECRETS, check_project, check_volumes_and_cre
 from engines import SMALL_IMAGE, Docker, Podman
 from harness import ModelApi, Server, processes, wait_until
 from harness.model import FINAL_WORDS
-from projects import daemon_killed_during_apply, slow_git
+from projects import daemon_killed_during_apply
 
 CAP_FSETID, CAP_SETFCAP = 4, 31
 
@@ -177,7 +177,7 @@ def test_what_was_installed_outlasts_new_mounts(engine, brig):
         box("create", "--mount", f"{shared}:ro")
         assert box.exec("cat", "/tmp/installed", shared / "file").stdout == f"kept\n{name}"
         box.exec("touch", shared / "new", status=1)
-    [record] = brig.state_dir.rglob("external.json")
+    [record] = brig.state_dir.rglob(f"{box.session['runtime']}.json")
     record.write_text("damaged")
     assert box.sh("cat /tmp/installed") == "kept"
     box("rm")
@@ -227,7 +227,6 @@ def test_a_review_reaches_the_host_only_when_applied(rootful):
 
 def test_a_daemon_that_is_killed_during_an_apply_leaves_no_pause(rootful):
     with rootful.new_brig(BRIG_HERE="1") as brig:
-        brig.env["PATH"] = slow_git(brig)
         project = make_project(brig)
         box = small(brig, "--review", cwd=project)
         box.sh("echo changed >source")

@@ -176,7 +176,7 @@ def test_a_sandbox_outlives_its_profile(brig):
 
 def test_a_wrong_address_gets_the_right_one(brig):
     brig.sandbox(name="Refactor")
-    assert "`debian --name Refactor`" in brig("shell", "brig-debian-refactor", status=125).stderr
+    assert brig("exec", "brig-debian-refactor", "--", "hostname").stdout == "brig-debian-refactor\n"
     assert "`debian --name Refactor`" in brig("stop", "debian", "-n", "refactr", status=1).stderr
     assert "no sandbox brig-debian" in brig("rm", "debian", status=1).stderr
     brig("stop", "codex")
@@ -187,7 +187,7 @@ def test_a_wrong_address_gets_the_right_one(brig):
 
 def test_stop_and_rm_take_the_name_that_ls_shows(brig):
     box = brig.sandbox(name="one")
-    brig("stop", box.name, "--name", "two", status=1)
+    brig("stop", box.name, "--name", "two", status=2)
     assert box.session["running"]
     brig("stop", box.name)
     assert not box.session["running"]
@@ -199,8 +199,9 @@ def test_in_a_project_its_sandbox_is_meant_unless_a_plain_one_exists(brig):
     box = brig.sandbox("debian", "--here", "--offline", cwd=root)
     brig("ports", "debian", cwd=below)
     assert box.name in brig("log", "debian", "--json", cwd=below).stdout
-    assert "`debian --here`" in brig("rm", "debian", cwd=root, status=1).stderr
-    assert f"`debian --project {root}`" in brig("rm", "debian", cwd=below, status=1).stderr
+    for directory in root, below:
+        refusal = brig("rm", "debian", "--force", cwd=directory, status=1).stderr
+        assert f"{box.name}, the sandbox of the project {root}, which --here" in refusal
     brig("stop", "debian")
     brig("stop", "debian", "--name", "other", cwd=root)
     assert box.session["running"]
