@@ -1,6 +1,9 @@
 add_library(brig_common STATIC
     buffer.c child.c clock.c confined.c env.c error.c fd.c file.c memory.c path.c
     platform_${BRIG_PLATFORM}.c progress.c socket.c strlist.c suggest.c text.c)
+if(BRIG_PLATFORM STREQUAL linux)
+    target_sources(brig_common PRIVATE socket_linux.c)
+endif()
 
 file(RELATIVE_PATH helpers_from_bin /${CMAKE_INSTALL_BINDIR} /${BRIG_HELPER_DIR})
 target_compile_definitions(brig_common PRIVATE HELPERS_FROM_BIN="${helpers_from_bin}")

@@ -5,10 +5,10 @@
 /* Sources: daemon/lib/channel/frame.c daemon/lib/channel/streams.c */
 /* Libraries: brig_shim */
 #include "common/fd.h"
+#include "common/socket.h"
 #include "common/text.h"
 #include "daemon/helpers/shim/mode_call.h"
 #include "daemon/helpers/shim/shim.h"
-#include "daemon/lib/channel/descriptors.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <poll.h>
@@ -72,7 +72,7 @@ static int start_command(struct shim *shim, int *streams_fd)
     int fd;
 
     clients_add(shim, make_pair(&fd));
-    require(descriptors_send(fd, (int[]){stream, stream, stream}, DESCRIPTORS_MAX, &error));
+    require(socket_send_fds(fd, (int[]){stream, stream, stream}, STANDARD_COUNT, &error));
     send_frame(fd, FRAME_RUN, &run, sizeof run);
     uv_run(shim->services.loop, UV_RUN_NOWAIT);
     return fd;

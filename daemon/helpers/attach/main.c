@@ -7,7 +7,6 @@
 #include "common/text.h"
 #include "daemon/helpers/attach/browser.h"
 #include "daemon/helpers/attach/relay.h"
-#include "daemon/lib/channel/descriptors.h"
 #include "daemon/lib/channel/frame.h"
 #include "daemon/lib/contract/attach.h"
 
@@ -80,7 +79,7 @@ static bool send_pipes(struct attachment *attachment, struct error *error)
             return false;
     }
 
-    bool sent = descriptors_send(attachment->socket_fd, ends, STANDARD_COUNT, error);
+    bool sent = socket_send_fds(attachment->socket_fd, ends, STANDARD_COUNT, error);
     for (int fd = 0; fd < STANDARD_COUNT; fd++)
         close(ends[fd]);
     return sent;

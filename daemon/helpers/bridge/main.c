@@ -7,7 +7,6 @@
 #include "daemon/helpers/bridge/approvals.h"
 #include "daemon/helpers/bridge/mcp_session.h"
 #include "daemon/helpers/bridge/ssh_agent.h"
-#include "daemon/lib/channel/descriptors.h"
 #include "daemon/lib/contract/bridge.h"
 #include "daemon/lib/contract/bridge_stream.h"
 #include "proto/line.h"
@@ -61,7 +60,7 @@ static void admit_guest(struct server *server)
     pthread_t thread;
 
     connection->server = server;
-    if (!descriptors_receive(server->bridge.link_fd, &connection->fd, 1, &ignored))
+    if (!socket_receive_fds(server->bridge.link_fd, &connection->fd, 1, &ignored))
         return;
     if (++server->connection_count <= CONNECTIONS_MAX &&
         pthread_create(&thread, NULL, serve_guest, connection) == 0) {

@@ -6,7 +6,6 @@
 #include "common/path.h"
 #include "common/socket.h"
 #include "daemon/helpers/shim/shim.h"
-#include "daemon/lib/channel/descriptors.h"
 #include "daemon/lib/contract/bridge.h"
 #include "daemon/lib/contract/guest.h"
 #include "daemon/lib/journal.h"
@@ -57,18 +56,17 @@ static bool spawn(const struct boot *boot, int link_fd, struct error *error)
 
 bool bridge_start(struct shim *shim, struct error *error)
 {
-    int ends[2];
+    AUTO_CLOSE int theirs = -1;
+    int ours;
 
     if (!json_is(json_get(shim->boot.plan, "bridge"), JSON_OBJECT))
         return true;
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-        return error_errno(error, "cannot make a socket pair");
-
-    AUTO_CLOSE int theirs = ends[1];
+    if (!socket_pair(SOCK_SEQPACKET, &ours, &theirs, error))
+        return false;
     shim->bridge = memory_new(sizeof *shim->bridge);
-    shim->bridge->fd = ends[0];
+    shim->bridge->fd = ours;
     shim->bridge->watch.data = shim;
-    uv_poll_init(shim->services.loop, &shim->bridge->watch, ends[0]); /* makes it non-blocking */
+    uv_poll_init(shim->services.loop, &shim->bridge->watch, ours); /* makes it non-blocking */
     uv_poll_start(&shim->bridge->watch, UV_READABLE, on_event);
     return spawn(&shim->boot, theirs, error);
 }
@@ -83,14 +81,12 @@ void bridge_announce(struct shim *shim)
 static int connect_bridge(const struct bridge_link *link)
 {
     AUTO_ERROR struct error ignored = {0};
-    int ends[2];
+    AUTO_CLOSE int ours = -1;
+    AUTO_CLOSE int theirs = -1;
 
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) < 0)
+    if (!socket_pair(SOCK_STREAM | SOCK_NONBLOCK, &ours, &theirs, &ignored))
         return -1;
-
-    AUTO_CLOSE int ours = ends[0];
-    AUTO_CLOSE int theirs = ends[1];
-    return descriptors_send(link->fd, &theirs, 1, &ignored) ? fd_steal(&ours) : -1;
+    return socket_send_fds(link->fd, &theirs, 1, &ignored) ? fd_steal(&ours) : -1;
 }
 
 bool bridge_on_frame(struct shim *shim, const struct frame *frame)

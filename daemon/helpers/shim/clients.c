@@ -1,10 +1,10 @@
 #include "daemon/helpers/shim/clients.h"
 
 #include "common/fd.h"
+#include "common/socket.h"
 #include "common/text.h"
 #include "daemon/helpers/shim/control.h"
 #include "daemon/helpers/shim/shim.h"
-#include "daemon/lib/channel/descriptors.h"
 #include "daemon/lib/journal.h"
 
 #include <signal.h>
@@ -126,7 +126,7 @@ static bool receive(struct client *client)
     struct frame frame;
 
     if (client->state == CLIENT_AWAITS_PIPES) {
-        if (!descriptors_receive(client->fd, client->pipes, STANDARD_COUNT, &ended))
+        if (!socket_receive_fds(client->fd, client->pipes, STANDARD_COUNT, &ended))
             return false;
         client->state = CLIENT_AWAITS_COMMAND;
     }

@@ -1,6 +1,7 @@
 /* The shim's dealings with the guest, whose every frame is hostile. */
 #include "common/clock.h"
 #include "common/fd.h"
+#include "common/socket.h"
 #include "common/text.h"
 #include "daemon/helpers/shim/bridge.h"
 #include "daemon/helpers/shim/shim.h"
@@ -140,21 +141,19 @@ void shim_set_guest_clock(struct shim *shim)
 
 int shim_connect_guest(struct shim *shim, int port, struct error *error)
 {
-    int ends[2];
+    int ours, theirs;
 
     if (!shim->ready || !channel_has_room(shim->channel, 1)) {
         error_set(error, ERROR_LIMIT, "the sandbox can take no more connections");
         return -1;
     }
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) < 0) {
-        error_errno(error, "cannot make a socket pair");
+    if (!socket_pair(SOCK_STREAM | SOCK_NONBLOCK, &ours, &theirs, error))
         return -1;
-    }
 
     uint32_t id = shim_new_stream_ids(shim, 1);
     channel_send_number(shim->channel, FRAME_CONNECT, id, port);
-    channel_open(shim->channel, id, ends[0], STREAM_SENDS | STREAM_RECEIVES);
-    return ends[1];
+    channel_open(shim->channel, id, ours, STREAM_SENDS | STREAM_RECEIVES);
+    return theirs;
 }
 
 bool shim_add_authority(struct shim *shim, const char *pem, struct error *error)

@@ -3,9 +3,9 @@
 #include "common/clock.h"
 #include "common/fd.h"
 #include "common/path.h"
+#include "common/socket.h"
 #include "daemon/helpers/shim/mode_guard.h"
 #include "daemon/helpers/shim/root.h"
-#include "daemon/lib/channel/descriptors.h"
 #include "daemon/lib/contract/guest.h"
 #include "daemon/lib/ids.h"
 #include "daemon/lib/shim_status.h"
@@ -88,7 +88,7 @@ static _Noreturn void launch(const struct supervisor_spec *spec, int report_fd)
         die(&error);
 
     int listener_fd = mode_guard_install(&error);
-    if (listener_fd < 0 || !descriptors_send(report_fd, &listener_fd, 1, &error))
+    if (listener_fd < 0 || !socket_send_fds(report_fd, &listener_fd, 1, &error))
         die(&error);
     if (setns(FD_GUEST_NAMESPACE, CLONE_NEWUSER) < 0 || unshare(CLONE_NEWNS) < 0) {
         error_errno(&error, "cannot enter the guest's user namespace");
@@ -117,7 +117,7 @@ static pid_t start_launcher(const struct supervisor_spec *spec, int *listener_fd
     close(FD_CHANNEL);
 
     AUTO_CLOSE int report_fd = report[0];
-    return descriptors_receive(report_fd, listener_fd, 1, error) ? pid : -1;
+    return socket_receive_fds(report_fd, listener_fd, 1, error) ? pid : -1;
 }
 
 /* A VM has no process to spare: without virtiofsd, it would wait for its files forever. */

@@ -23,5 +23,6 @@ enum broker_socket {
 bool broker_channel_send(int channel, const struct json *message, const int *fds,
                          struct error *error);
 
-/* Sets `fds` to the sockets that came with it, or to -1. ERROR_UNAVAILABLE at the channel's end. */
+/* Sets `fds`, unless it is NULL, to the sockets that came with it, or to -1. ERROR_UNAVAILABLE at
+ * the channel's end. */
 struct json *broker_channel_receive(int channel, int fds[BROKER_SOCKET_COUNT], struct error *error);
