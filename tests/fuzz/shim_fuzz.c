@@ -74,7 +74,7 @@ static int start_command(struct shim *shim, int *streams_fd)
     clients_add(shim, make_pair(&fd));
     require(socket_send_fds(fd, (int[]){stream, stream, stream}, STANDARD_COUNT, &error));
     send_frame(fd, FRAME_RUN, &run, sizeof run);
-    uv_run(shim->services.loop, UV_RUN_NOWAIT);
+    uv_run(shim->loop, UV_RUN_NOWAIT);
     return fd;
 }
 
@@ -123,7 +123,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     uv_loop_t loop;
     struct shim shim = {.boot.ready_timeout_ms = READY_TIMEOUT_MS,
-                        .services.loop = &loop,
+                        .loop = &loop,
                         .status_fd = -1,
                         .boot_layer.host_name = (char[]){"fuzz"},
                         .supervisor.console_fd = -1};

@@ -44,27 +44,6 @@ void mcp_verdict_clear(struct mcp_verdict *verdict)
     memory_release(&verdict->tool);
 }
 
-static struct json *new_message(const struct json *id)
-{
-    struct json *message = json_new(JSON_OBJECT);
-
-    json_set_string(message, "jsonrpc", "2.0");
-    if (id)
-        json_set(message, "id", json_copy(id));
-    return message;
-}
-
-struct json *mcp_new_error(const struct json *id, enum rpc_error code, const char *text)
-{
-    struct json *message = new_message(id);
-    struct json *error = json_set(message, "error", json_new(JSON_OBJECT));
-
-    json_ensure(message, "id", JSON_NULL);
-    json_set_int(error, "code", code);
-    json_set_string(error, "message", text);
-    return message;
-}
-
 /* A trailing `*` matches a prefix. */
 static bool list_has(const struct json *patterns, const char *name)
 {
@@ -100,7 +79,7 @@ static const struct method *find_method(const struct json *server, const char *n
 static struct json *rebuild(const struct method *method, struct json *message)
 {
     struct json *given = json_get(message, "params");
-    struct json *rebuilt = new_message(json_get(message, "id"));
+    struct json *rebuilt = rpc_new_message(json_get(message, "id"));
     struct json *progress = json_get(json_get(given, "_meta"), "progressToken");
 
     json_set_string(rebuilt, "method", method->name);
@@ -120,7 +99,7 @@ static struct json *refuse(const struct json *message, enum rpc_error code, cons
 {
     const struct json *id = json_get(message, "id");
 
-    return id ? mcp_new_error(id, code, text) : NULL;
+    return id ? rpc_new_error(id, code, text) : NULL;
 }
 
 static struct mcp_verdict judge_request(const struct json *server, struct json *message)
@@ -151,10 +130,10 @@ struct mcp_verdict mcp_filter_guest(const struct json *server, const char *line,
 
     if (!message)
         return (struct mcp_verdict){.to_guest =
-                                        mcp_new_error(NULL, RPC_PARSE_ERROR, error.message)};
+                                        rpc_new_error(NULL, RPC_PARSE_ERROR, error.message)};
     if (!json_is(message, JSON_OBJECT))
         return (struct mcp_verdict){
-            .to_guest = mcp_new_error(NULL, RPC_INVALID_REQUEST, "send one object a line")};
+            .to_guest = rpc_new_error(NULL, RPC_INVALID_REQUEST, "send one object a line")};
 
     /* The guest is asked nothing, so it has nothing to answer. */
     return json_get(message, "method") ? judge_request(server, message) : (struct mcp_verdict){0};
@@ -228,7 +207,7 @@ static struct json *answer_server(const struct json *request)
     if (!text_equal(json_get_string(request, "method"), "ping"))
         return refuse(request, RPC_METHOD_NOT_FOUND, "brig passes no request on to a sandbox");
 
-    struct json *answer = new_message(json_get(request, "id"));
+    struct json *answer = rpc_new_message(json_get(request, "id"));
     json_ensure(answer, "result", JSON_OBJECT);
     return answer;
 }

@@ -4,14 +4,7 @@
 #pragma once
 
 #include "common/json.h"
-
-enum rpc_error {
-    RPC_PARSE_ERROR = -32700,
-    RPC_INVALID_REQUEST = -32600,
-    RPC_METHOD_NOT_FOUND = -32601,
-    RPC_INVALID_PARAMS = -32602,
-    RPC_INTERNAL_ERROR = -32603,
-};
+#include "daemon/lib/http/rpc.h"
 
 /* What comes of one message. Any of it may be NULL. */
 struct mcp_verdict {
@@ -30,6 +23,3 @@ struct mcp_verdict mcp_filter_server(const struct json *server, const char *line
 
 /* Replaces the server's credentials wherever they appear in a string or a member's name. */
 void mcp_filter_withhold(const struct json *server, struct json *tree);
-
-/* A new error response. `id` may be NULL. */
-struct json *mcp_new_error(const struct json *id, enum rpc_error code, const char *text);

@@ -144,7 +144,7 @@ static void give_up(struct session *session, const struct side *sender)
 {
     AUTO_FREE char *limit = text_size(sender->lines.limit);
     AUTO_FREE char *text = text_printf("a message is longer than %s, brig's limit", limit);
-    AUTO_JSON struct json *failure = mcp_new_error(NULL, RPC_INVALID_REQUEST, text);
+    AUTO_JSON struct json *failure = rpc_new_error(NULL, RPC_INVALID_REQUEST, text);
 
     json_write_line(failure, &session->guest.unsent);
     buffer_printf(&session->log, "brig: %s\n", text);

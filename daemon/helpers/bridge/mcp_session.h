@@ -3,8 +3,5 @@
 
 #include "daemon/helpers/bridge/state.h"
 
-#define MCP_REQUEST_MAX (1 * MIB)
-#define MCP_REPLY_MAX (16 * MIB)
-
 /* Serves the connection, which is non-blocking, to its end. Its first line names the server. */
 void mcp_session_serve(struct bridge *bridge, int guest_fd);

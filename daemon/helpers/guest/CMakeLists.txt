@@ -3,4 +3,3 @@ brig_add_helper(brig-guest
     ports.c process.c)
 target_link_libraries(brig-guest PRIVATE brig_static)
 set_target_properties(brig-guest PROPERTIES BRIG_STATIC ON)
-target_include_directories(brig-guest PRIVATE ${UV_INCLUDE_DIRS})

@@ -1,7 +1,7 @@
 #include "daemon/helpers/guest/interfaces.h"
 
 #include "common/fd.h"
-#include "daemon/helpers/shim/net/net.h"
+#include "daemon/lib/contract/guest.h"
 
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -41,13 +41,13 @@ static struct sockaddr address_of(const char *text)
 static bool set_up_ipv4(int fd)
 {
     struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP};
-    struct ifreq address = {.ifr_name = INTERFACE, .ifr_addr = address_of(NET_VM_ADDRESS)};
+    struct ifreq address = {.ifr_name = INTERFACE, .ifr_addr = address_of(GUEST_VM_ADDRESS)};
     struct ifreq netmask = {.ifr_name = INTERFACE, .ifr_netmask = address_of(NETMASK)};
     struct ifreq up = {.ifr_name = INTERFACE, .ifr_flags = IFF_UP};
     struct rtentry route = {
         .rt_dst = address_of("0.0.0.0"),
         .rt_genmask = address_of("0.0.0.0"),
-        .rt_gateway = address_of(NET_VM_GATEWAY),
+        .rt_gateway = address_of(GUEST_VM_GATEWAY),
         .rt_flags = RTF_UP | RTF_GATEWAY,
     };
 
@@ -64,8 +64,8 @@ static void set_up_ipv6(void)
     struct in6_ifreq address = {.ifr6_prefixlen = PREFIX_LENGTH6, .ifr6_ifindex = index};
     struct in6_rtmsg route = {.rtmsg_flags = RTF_UP | RTF_GATEWAY, .rtmsg_ifindex = index};
 
-    inet_pton(AF_INET6, NET_VM_ADDRESS6, &address.ifr6_addr);
-    inet_pton(AF_INET6, NET_VM_GATEWAY6, &route.rtmsg_gateway);
+    inet_pton(AF_INET6, GUEST_VM_ADDRESS6, &address.ifr6_addr);
+    inet_pton(AF_INET6, GUEST_VM_GATEWAY6, &route.rtmsg_gateway);
     if (fd >= 0 && ioctl(fd, SIOCSIFADDR, &address) == 0)
         ioctl(fd, SIOCADDRT, &route);
 }

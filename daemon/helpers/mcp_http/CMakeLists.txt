@@ -2,4 +2,4 @@
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
 
 brig_add_helper(brig-mcp-http event_stream.c main.c)
-target_link_libraries(brig-mcp-http PRIVATE brig_bridge PkgConfig::CURL)
+target_link_libraries(brig-mcp-http PRIVATE brig_proto brig_rpc PkgConfig::CURL)

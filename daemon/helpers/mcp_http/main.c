@@ -2,10 +2,9 @@
  * message. It speaks Streamable HTTP, and the older HTTP+SSE to a URL whose path ends in /sse. */
 #include "common/fd.h"
 #include "common/text.h"
-#include "daemon/helpers/bridge/mcp_filter.h"
-#include "daemon/helpers/bridge/mcp_session.h"
 #include "daemon/helpers/mcp_http/event_stream.h"
 #include "daemon/lib/contract/bridge.h"
+#include "daemon/lib/http/rpc.h"
 #include "proto/line.h"
 
 #include <arpa/inet.h>
@@ -265,7 +264,7 @@ static void finish(struct transfer *transfer, CURLcode outcome)
     if (!transfer->is_post) {
         fail(client, reason);
     } else if (transfer->id && !(was_taken && is_legacy(client->url))) {
-        AUTO_JSON struct json *failure = mcp_new_error(transfer->id, RPC_INTERNAL_ERROR, reason);
+        AUTO_JSON struct json *failure = rpc_new_error(transfer->id, RPC_INTERNAL_ERROR, reason);
         emit(client, failure);
     }
     client->in_handshake &= !transfer->is_handshake;

@@ -5,8 +5,8 @@
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "daemon/helpers/shim/fs/tree.h"
 #include "daemon/helpers/shim/net/net.h"
-#include "daemon/helpers/shim/tree.h"
 #include "daemon/lib/account.h"
 #include "daemon/lib/contract/shim.h"
 

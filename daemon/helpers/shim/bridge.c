@@ -34,7 +34,7 @@ static void on_event(uv_poll_t *watch, int status, int events)
 
     (void)status, (void)events;
     if (length > 0)
-        journal_append(shim->services.journal, json_parse(packet, length, &ignored));
+        journal_append(shim->journal, json_parse(packet, length, &ignored));
     else if (length == 0 || errno != EAGAIN)
         uv_poll_stop(watch);
 }
@@ -66,7 +66,7 @@ bool bridge_start(struct shim *shim, struct error *error)
     shim->bridge = memory_new(sizeof *shim->bridge);
     shim->bridge->fd = ours;
     shim->bridge->watch.data = shim;
-    uv_poll_init(shim->services.loop, &shim->bridge->watch, ours); /* makes it non-blocking */
+    uv_poll_init(shim->loop, &shim->bridge->watch, ours); /* makes it non-blocking */
     uv_poll_start(&shim->bridge->watch, UV_READABLE, on_event);
     return spawn(&shim->boot, theirs, error);
 }

@@ -63,7 +63,7 @@ static void count(const struct client *client, int change, const char *event, co
     json_set_string(record, "event", event);
     json_set_int(record, "id", client->id);
     json_set(record, key, value);
-    journal_append(shim->services.journal, record);
+    journal_append(shim->journal, record);
 }
 
 static void end_command(struct client *client, uint32_t status)
@@ -173,7 +173,7 @@ void clients_add(struct shim *shim, int fd)
 
     *client = (struct client){.shim = shim, .fd = fd, .pipes = {-1, -1, -1}};
     client->reader.limit = FRAME_RUN_MAX;
-    if (uv_poll_init(shim->services.loop, &client->watch, fd) < 0) {
+    if (uv_poll_init(shim->loop, &client->watch, fd) < 0) {
         close(fd);
         free(client);
         return;

@@ -1,7 +1,7 @@
 #include "daemon/helpers/shim/disk_usage.h"
 
 #include "common/path.h"
-#include "daemon/helpers/shim/tree.h"
+#include "daemon/helpers/shim/fs/tree.h"
 #include "daemon/lib/contract/shim.h"
 #include "daemon/lib/shim_status.h"
 

@@ -155,8 +155,3 @@ int shim_connect_guest(struct shim *shim, int port, struct error *error)
     channel_open(shim->channel, id, ours, STREAM_SENDS | STREAM_RECEIVES);
     return theirs;
 }
-
-bool shim_add_authority(struct shim *shim, const char *pem, struct error *error)
-{
-    return root_add_authority(&shim->root, pem, error);
-}

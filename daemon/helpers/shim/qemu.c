@@ -1,6 +1,5 @@
 #include "daemon/helpers/shim/qemu.h"
 
-#include "daemon/helpers/shim/net/net.h"
 #include "daemon/lib/contract/guest.h"
 
 #include "daemon/lib/vm_host.h"
@@ -64,7 +63,7 @@ static void add_devices(const struct strlist *tags, struct strlist *argv)
     }
 
     strlist_add(argv, "-netdev");
-    strlist_add(argv, "user,id=network," NET_VM_USER_OPTIONS);
+    strlist_add(argv, "user,id=network," GUEST_VM_NETWORKS);
 
     /* With no link status to report, the interface works from the moment that it is up. */
     STRLIST_ADD(argv, "-device", "virtio-net-device,netdev=network,status=off");

@@ -5,8 +5,8 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "daemon/helpers/shim/boot_layer.h"
-#include "daemon/helpers/shim/mounts.h"
-#include "daemon/helpers/shim/tree.h"
+#include "daemon/helpers/shim/fs/mounts.h"
+#include "daemon/helpers/shim/fs/tree.h"
 #include "daemon/lib/contract/shim.h"
 
 #include <fcntl.h>

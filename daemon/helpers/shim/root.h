@@ -1,5 +1,6 @@
 /* The guest's root, put together in the shim's mount namespace: the image under a writable layer,
- * brig's own files, and the workspace. What is mounted on it later reaches the guest too. */
+ * brig's own files, and the workspace. What is mounted on it later reaches the guest too,
+ * and must be `nosuid`; see fs/mounts.h and the supervisor's mode_guard.h. */
 #pragma once
 
 #include "daemon/helpers/shim/boot.h"

@@ -73,14 +73,14 @@ static void on_stop_signal(uv_signal_t *signal, int number)
 
 static void watch(struct shim *shim, uv_poll_t *handle, int fd, uv_poll_cb on_readable)
 {
-    uv_poll_init(shim->services.loop, handle, fd);
+    uv_poll_init(shim->loop, handle, fd);
     handle->data = shim;
     uv_poll_start(handle, UV_READABLE, on_readable);
 }
 
 void shim_serve(struct shim *shim)
 {
-    uv_loop_t *loop = shim->services.loop;
+    uv_loop_t *loop = shim->loop;
 
     uv_update_time(loop);
     watch(shim, &shim->attach.watch, shim->attach.fd, on_connection);

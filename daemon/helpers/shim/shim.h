@@ -1,11 +1,15 @@
-/* One sandbox, from boot to stop. Its parts last as long as the process. */
+/* One sandbox, from boot to stop. Its parts last as long as the process.
+ *
+ * The shim stays in the host's network and process namespaces, but has user and mount namespaces of
+ * its own, with every capability in them. It can reach whatever the invoking user can, and the
+ * files that it makes belong to the guest's user. The guest runs in a user namespace below that
+ * one, so it has no power over what the shim has set up. */
 #pragma once
 
 #include "daemon/helpers/shim/boot_layer.h"
 #include "daemon/helpers/shim/clients.h"
 #include "daemon/helpers/shim/disk_usage.h"
 #include "daemon/helpers/shim/net/net.h"
-#include "daemon/helpers/shim/services.h"
 #include "daemon/helpers/shim/supervisor.h"
 #include "daemon/helpers/shim/volumes.h"
 #include "daemon/lib/channel/channel.h"
@@ -18,7 +22,8 @@ struct listener {
 
 struct shim {
     struct boot boot;
-    struct shim_services services;
+    uv_loop_t *loop;
+    struct journal *journal; /* NULL when none is kept */
     int status_fd;
     struct listener attach, control;
 
@@ -64,6 +69,9 @@ bool shim_quote_console(struct shim *shim, struct error *error);
 
 /* The first of `count` consecutive ids. */
 uint32_t shim_new_stream_ids(struct shim *shim, uint32_t count);
+
+/* See `connect` of struct net_sandbox. */
+int shim_connect_guest(struct shim *shim, int port, struct error *error);
 
 /* Tells a VM the time. */
 void shim_set_guest_clock(struct shim *shim);

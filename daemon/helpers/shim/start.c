@@ -30,20 +30,16 @@ static bool claim_instance(struct shim *shim, struct error *error)
 {
     const struct boot *boot = &shim->boot;
 
-    shim->services = (struct shim_services){.loop = uv_default_loop(), .shim = shim};
-    shim->services.sandbox = boot->sandbox;
-    shim->services.dir = boot->dir;
-    shim->services.is_vm = boot->qemu != NULL;
-    shim->services.state_dir = boot->state_dir;
+    shim->loop = uv_default_loop();
     shim->status_fd = status_open(boot->dir, true, error);
     if (shim->status_fd < 0 || !status_take(shim->status_fd, STATUS_SHIM, error))
         return false;
     status_set(shim->status_fd, STATUS_VERSION, SHIM_VERSION);
     status_set(shim->status_fd, STATUS_ATTACHED, 0);
     status_set(shim->status_fd, STATUS_LAST_SHIM, getpid());
-    disk_usage_init(&shim->disk_usage, shim->services.loop, boot->dir, shim->status_fd);
+    disk_usage_init(&shim->disk_usage, shim->loop, boot->dir, shim->status_fd);
 
-    return (!boot->journal || (shim->services.journal = journal_open(boot->journal, error))) &&
+    return (!boot->journal || (shim->journal = journal_open(boot->journal, error))) &&
            listen_at(&shim->attach, boot->dir, SHIM_ATTACH_SOCKET, error) &&
            listen_at(&shim->control, boot->dir, SHIM_CONTROL_SOCKET, error);
 }
@@ -80,15 +76,35 @@ static bool mount_root(struct shim *shim, struct error *error)
 
 static bool mount_shares(struct shim *shim, struct error *error)
 {
-    shim->services.root_fd = shim->root.fd;
     return !shim->boot.workspace ||
-           (volumes_mount(&shim->volumes, shim->services.loop, &shim->boot, &shim->root, error) &&
-            view_start(&shim->services, error));
+           (volumes_mount(&shim->volumes, shim->loop, &shim->boot, &shim->root, error) &&
+            view_start(shim->boot.dir, shim->root.fd, shim->journal, error));
+}
+
+static int connect_guest(void *shim, int port, struct error *error)
+{
+    return shim_connect_guest(shim, port, error);
+}
+
+static bool add_authority(void *context, const char *pem, struct error *error)
+{
+    const struct shim *shim = context;
+
+    return root_add_authority(&shim->root, pem, error);
 }
 
 static bool start_network(struct shim *shim, struct error *error)
 {
-    shim->net = net_new(shim->services.loop, &shim->services, json_get(shim->boot.plan, "network"),
+    const struct net_sandbox sandbox = {
+        .name = shim->boot.sandbox,
+        .is_vm = shim->boot.qemu != NULL,
+        .journal = shim->journal,
+        .connect = connect_guest,
+        .add_authority = add_authority,
+        .context = shim,
+    };
+
+    shim->net = net_new(shim->loop, &sandbox, json_get(shim->boot.plan, "network"),
                         shim->boot.network, error);
     return shim->net != NULL;
 }
@@ -130,7 +146,7 @@ static void record_exit(struct shim *shim)
     json_set_string(event, "event", "exit");
     json_set_int(event, "status", shim->stopping ? 0 : 1);
     json_set_string(event, "reason", shim->stopping ? "stopped" : shim->end.message);
-    journal_append(shim->services.journal, event);
+    journal_append(shim->journal, event);
     if (!shim->stopping && !shim_quote_console(shim, &shim->end))
         fprintf(stderr, "%s\n", shim->end.message);
 }
@@ -148,7 +164,7 @@ void shim_stop(struct shim *shim)
     if (shim->net)
         net_stop(shim->net);
     mirror_flush(shim->volumes.mirror);
-    view_finish(&shim->services);
+    view_finish(shim->boot.dir);
     shares_hand_back(shim->boot.dir);
     cgroups_remove(shim->boot.dir);
     disk_usage_measure_now(&shim->disk_usage);

@@ -4,7 +4,7 @@
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/helpers/shim/mounts.h"
+#include "daemon/helpers/shim/fs/mounts.h"
 #include "daemon/lib/contract/control.h"
 #include "daemon/lib/ids.h"
 

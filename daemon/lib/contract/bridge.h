@@ -11,6 +11,8 @@
  *   answer      approval, allow. ERROR_NOT_FOUND unless that one is still waiting. */
 #pragma once
 
+#include "common/memory.h"
+
 #define BRIDGE_SOCKET "bridge.sock"
 
 #define BRIDGE_OFFER "offer"
@@ -32,6 +34,9 @@
 /* brig-mcp-http's variables: the server's URL, and its headers, one a line. */
 #define BRIDGE_URL_VARIABLE "BRIG_MCP_URL"
 #define BRIDGE_HEADERS_VARIABLE "BRIG_MCP_HEADERS"
+
+#define MCP_REQUEST_MAX (1 * MIB)
+#define MCP_REPLY_MAX (16 * MIB)
 
 enum {
     MCP_NAME_MAX = 64

@@ -29,3 +29,11 @@ enum {
  * second time, to cache as it likes. */
 #define GUEST_CACHED_DIR "/usr"
 #define GUEST_CACHED_TAG "cached"
+
+/* For a VM: the options of QEMU's `-netdev user`, and how the guest sets up its interface. QEMU
+ * runs in the sandbox's namespace, so its own connections meet the redirect. */
+#define GUEST_VM_NETWORKS "net=198.18.1.0/24,ipv6-net=2001:2:0:1::/64"
+#define GUEST_VM_ADDRESS "198.18.1.15" /* of a /24 */
+#define GUEST_VM_GATEWAY "198.18.1.2"
+#define GUEST_VM_ADDRESS6 "2001:2:0:1::15" /* of a /64 */
+#define GUEST_VM_GATEWAY6 "2001:2:0:1::2"

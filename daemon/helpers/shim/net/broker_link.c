@@ -5,7 +5,6 @@
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/helpers/shim/services.h"
 #include "daemon/lib/http/broker_channel.h"
 
 #include <poll.h>
@@ -69,7 +68,7 @@ static bool spawn_broker(struct broker_link *link, struct error *error)
     link->channel = ends[0];
     setsockopt(link->channel, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
 
-    STRLIST_ADD(&argv, program, link->net->services->sandbox, link->ca_bundle);
+    STRLIST_ADD(&argv, program, link->net->sandbox.name, link->ca_bundle);
     const struct child_spec spec = {.argv = &argv, .extra_fds = &broker_end, .extra_fd_count = 1};
     link->pid = child_start(&spec, (const int[]){-1, -1, -1}, error);
     return link->pid > 0;
@@ -83,7 +82,8 @@ static bool trust_broker(struct broker_link *link, struct error *error)
         return false;
     AUTO_JSON struct json *greeting = broker_channel_receive(link->channel, fds, error);
     const char *authority = json_get_string(greeting, "authority");
-    return authority && shim_add_authority(link->net->services->shim, authority, error);
+    return authority &&
+           link->net->sandbox.add_authority(link->net->sandbox.context, authority, error);
 }
 
 /* This waits, for the few milliseconds that making a key takes. */

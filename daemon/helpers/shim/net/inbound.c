@@ -3,7 +3,6 @@
 #include "daemon/helpers/shim/net/listener.h"
 #include "daemon/helpers/shim/net/relay.h"
 #include "daemon/helpers/shim/net/watch.h"
-#include "daemon/helpers/shim/services.h"
 #include "daemon/lib/net_port.h"
 
 #include <stdlib.h>
@@ -63,7 +62,7 @@ static void start_visit(struct net *net, struct visits *visits, int fd, uint16_t
     visit->net = net;
     LIST_INSERT_HEAD(visits, visit, link);
 
-    int guest_fd = shim_connect_guest(net->services->shim, port, &error);
+    int guest_fd = net->sandbox.connect(net->sandbox.context, port, &error);
     if (guest_fd >= 0) {
         visit->relay = relay_start(net->relays, fd, guest_fd, &hooks, visit);
     } else {

@@ -1,6 +1,6 @@
 /* The addresses inside a sandbox's network namespace. They come from the ranges set aside for
  * benchmarks, 198.18.0.0/15 and 2001:2::/48, so they hide no real host, and programs that refuse
- * to call private addresses still accept them. net.h has those of a VM. */
+ * to call private addresses still accept them. daemon/lib/contract/guest.h has those of a VM. */
 #pragma once
 
 #include "daemon/lib/net_address.h"

@@ -10,7 +10,6 @@
 #include "daemon/helpers/shim/net/peers.h"
 #include "daemon/helpers/shim/net/relay.h"
 #include "daemon/helpers/shim/net/resolver.h"
-#include "daemon/helpers/shim/services.h"
 
 #include <sys/resource.h>
 
@@ -45,7 +44,7 @@ static bool update(struct net *net, const struct json *plan, struct error *error
 
 static enum netns_kind kind_of(const struct net *net)
 {
-    if (net->services->is_vm)
+    if (net->sandbox.is_vm)
         return NETNS_VM;
     return net->policy.offline ? NETNS_OFFLINE_CONTAINER : NETNS_CONTAINER;
 }
@@ -77,18 +76,18 @@ static bool start(struct net *net, const struct json *plan, const struct json *b
     if (!inbound_publish(net->inbound, plan, error))
         return false;
     if (peer_dir)
-        net->peers = peers_new(net, peer_dir, net->services->sandbox, error);
+        net->peers = peers_new(net, peer_dir, net->sandbox.name, error);
     return !peer_dir || net->peers;
 }
 
-struct net *net_new(uv_loop_t *loop, struct shim_services *services, const struct json *plan,
+struct net *net_new(uv_loop_t *loop, const struct net_sandbox *sandbox, const struct json *plan,
                     const struct json *boot, struct error *error)
 {
     struct net *net = memory_new(sizeof *net);
 
     net->loop = loop;
-    net->services = services;
-    net->log.journal = services->journal;
+    net->sandbox = *sandbox;
+    net->log.journal = sandbox->journal;
     net->connections_max = connection_limit();
     return start(net, plan, boot, error) ? net : NULL;
 }

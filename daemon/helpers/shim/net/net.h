@@ -12,22 +12,29 @@
 /* For the guest's /etc/resolv.conf, at both isolation levels. */
 #define NET_NAMESERVER "198.18.0.1"
 
-/* For a VM: the options of QEMU's `-netdev user`, and how the guest sets up its interface. QEMU
- * runs in the sandbox's namespace, so its own connections meet the redirect. */
-#define NET_VM_USER_OPTIONS "net=198.18.1.0/24,ipv6-net=2001:2:0:1::/64"
-#define NET_VM_ADDRESS "198.18.1.15" /* of a /24 */
-#define NET_VM_GATEWAY "198.18.1.2"
-#define NET_VM_ADDRESS6 "2001:2:0:1::15" /* of a /64 */
-#define NET_VM_GATEWAY6 "2001:2:0:1::2"
-
+struct journal;
 struct net;
-struct shim_services;
+
+/* What the network needs of its sandbox. All of it is borrowed. */
+struct net_sandbox {
+    const char *name;
+    bool is_vm;
+    struct journal *journal; /* NULL when none is kept */
+
+    /* A non-blocking stream socket that leads to a TCP port on the guest's loopback, of either
+     * address family. It can be used at once, and reads as ended if nothing listens there. */
+    int (*connect)(void *context, int port, struct error *error);
+
+    /* Adds a PEM certificate to those that the guest trusts. */
+    bool (*add_authority)(void *context, const char *pem, struct error *error);
+    void *context;
+};
 
 /* Makes the namespace, binds the published ports and starts to serve. The caller must be in the
  * sandbox's user namespace and the host's network namespace, and ignore SIGPIPE. `plan` is the
  * plan's "network" and `boot` is from net_boot_make; neither is kept. The network lasts as long as
  * the process, so there is nothing to free, even after a failure. */
-struct net *net_new(uv_loop_t *loop, struct shim_services *services, const struct json *plan,
+struct net *net_new(uv_loop_t *loop, const struct net_sandbox *sandbox, const struct json *plan,
                     const struct json *boot, struct error *error);
 
 /* The namespace, for the OCI runtime or QEMU to join. The descriptor is borrowed. */

@@ -3,6 +3,7 @@
 
 #include "daemon/helpers/shim/net/egress_log.h"
 #include "daemon/helpers/shim/net/names.h"
+#include "daemon/helpers/shim/net/net.h"
 #include "daemon/helpers/shim/net/netns.h"
 #include "daemon/helpers/shim/net/policy.h"
 #include "daemon/helpers/shim/net/proxy.h"
@@ -11,7 +12,7 @@
 
 struct net {
     uv_loop_t *loop;
-    struct shim_services *services;
+    struct net_sandbox sandbox;
     struct netns netns;
     struct mnl_socket *host_routes;
 

@@ -6,7 +6,7 @@
 #include "common/text.h"
 #include "daemon/files/entries.h"
 #include "daemon/files/private_config.h"
-#include "daemon/helpers/shim/mounts.h"
+#include "daemon/helpers/shim/fs/mounts.h"
 
 #include <errno.h>
 #include <fcntl.h>

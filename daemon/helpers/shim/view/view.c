@@ -7,8 +7,7 @@
 #include "daemon/files/boot_record.h"
 #include "daemon/files/private_config.h"
 #include "daemon/files/sweep.h"
-#include "daemon/helpers/shim/mounts.h"
-#include "daemon/helpers/shim/services.h"
+#include "daemon/helpers/shim/fs/mounts.h"
 #include "daemon/helpers/shim/view/guard.h"
 #include "daemon/lib/ids.h"
 
@@ -129,22 +128,21 @@ static bool has_guarded_tree(const struct layout *layout)
     return false;
 }
 
-static bool mount_trees(const struct shim_services *services, const struct layout *layout,
+static bool mount_trees(const char *instance_dir, int root_fd, const struct layout *layout,
                         struct guard *guard, struct error *error)
 {
     AUTO_JSON struct json *record = json_new(JSON_ARRAY);
     for (size_t i = 0; i < layout->tree_count; i++) {
         const struct tree *tree = &layout->trees[i];
-        if (tree_is_guarded(tree) ? !mount_guarded(services->root_fd, tree, guard, record, error)
-                                  : !mount_unguarded(services->root_fd, tree, error))
+        if (tree_is_guarded(tree) ? !mount_guarded(root_fd, tree, guard, record, error)
+                                  : !mount_unguarded(root_fd, tree, error))
             return false;
     }
     if (!guard)
         return true;
-    AUTO_FREE char *configs = layout_path(services->dir, PRIVATE_CONFIG_DIR);
-    return bind_dir(services->root_fd, configs, LAYOUT_GUEST_DIR "/" PRIVATE_CONFIG_DIR, false,
-                    error) &&
-           boot_record_save(record, services->dir, error) && guard_start(guard, error);
+    AUTO_FREE char *configs = layout_path(instance_dir, PRIVATE_CONFIG_DIR);
+    return bind_dir(root_fd, configs, LAYOUT_GUEST_DIR "/" PRIVATE_CONFIG_DIR, false, error) &&
+           boot_record_save(record, instance_dir, error) && guard_start(guard, error);
 }
 
 /* Git has no capabilities, and when root runs brig it does not own the project's files either. So
@@ -167,31 +165,31 @@ static bool set_child_access(gid_t group, bool reads_all, struct error *error)
            error_errno(error, "cannot set the capabilities of git");
 }
 
-bool view_start(const struct shim_services *services, struct error *error)
+bool view_start(const char *instance_dir, int root_fd, struct journal *journal, struct error *error)
 {
     AUTO_LAYOUT struct layout layout = {0};
-    if (!layout_load(&layout, services->dir, error))
+    if (!layout_load(&layout, instance_dir, error))
         return false;
     if (!has_guarded_tree(&layout))
-        return mount_trees(services, &layout, NULL, error);
+        return mount_trees(instance_dir, root_fd, &layout, NULL, error);
 
-    struct guard *guard = guard_new(&layout, services->dir, services->journal, error);
+    struct guard *guard = guard_new(&layout, instance_dir, journal, error);
     gid_t group = getgid();
     return guard && set_child_access(IDS_USER, true, error) &&
-           mount_trees(services, guard_layout(guard), guard, error) &&
+           mount_trees(instance_dir, root_fd, guard_layout(guard), guard, error) &&
            set_child_access(group, false, error);
 }
 
-void view_finish(const struct shim_services *services)
+void view_finish(const char *instance_dir)
 {
-    AUTO_FREE char *record = layout_path(services->dir, BOOT_RECORD_FILE);
+    AUTO_FREE char *record = layout_path(instance_dir, BOOT_RECORD_FILE);
     if (file_stamp_of(record).inode == 0)
         return;
     AUTO_ERROR struct error ignored = {0};
     AUTO_STRLIST struct strlist appeared = {0};
-    AUTO_FREE char *scratch_dir = layout_path(services->dir, "sweep");
+    AUTO_FREE char *scratch_dir = layout_path(instance_dir, "sweep");
     gid_t group = getgid();
     if (set_child_access(IDS_USER, true, &ignored))
-        sweep_run(services->dir, scratch_dir, &appeared, &ignored);
+        sweep_run(instance_dir, scratch_dir, &appeared, &ignored);
     set_child_access(group, false, &ignored);
 }

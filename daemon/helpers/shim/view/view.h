@@ -5,7 +5,7 @@
 #include "common/error.h"
 #include "common/strlist.h"
 
-struct shim_services;
+struct journal;
 
 /* Adds the host directories that view_start will mount, besides the workspace. With `writable`,
  * only those that the guest can write. It needs no namespace. */
@@ -17,8 +17,9 @@ bool view_sources(const char *instance_dir, bool writable, struct strlist *dirs,
  * If there is anything to guard, a thread does so for as long as the process lasts. It runs `git`
  * as a child of its own, so nobody else may wait for any child but theirs. If it can no longer keep
  * a file from the guest, it says why in the journal and sends the process SIGTERM. */
-bool view_start(const struct shim_services *services, struct error *error);
+bool view_start(const char *instance_dir, int root_fd, struct journal *journal,
+                struct error *error);
 
 /* Call it once the guest has gone, however that came about: it sweeps the trees (see scan/sweep.h).
  * brigd reports the outcome, and sweeps again if this one failed. */
-void view_finish(const struct shim_services *services);
+void view_finish(const char *instance_dir);

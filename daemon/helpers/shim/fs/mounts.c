@@ -1,4 +1,4 @@
-#include "daemon/helpers/shim/mounts.h"
+#include "daemon/helpers/shim/fs/mounts.h"
 
 #include "common/fd.h"
 #include "common/text.h"

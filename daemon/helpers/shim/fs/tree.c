@@ -1,4 +1,4 @@
-#include "daemon/helpers/shim/tree.h"
+#include "daemon/helpers/shim/fs/tree.h"
 
 #include "common/fd.h"
 #include "common/text.h"

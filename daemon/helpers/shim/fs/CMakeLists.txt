@@ -1,0 +1,1 @@
+target_sources(brig_shim PRIVATE mounts.c tree.c)
