@@ -18,4 +18,5 @@ target_link_libraries(brig_static PUBLIC Threads::Threads)
 target_link_options(brig_static INTERFACE -static-pie)
 set_target_properties(brig_static PROPERTIES BRIG_STATIC ON)
 
-brig_add_folders(attach boot_assets bridge broker guest keyring layer mcp_http shim unshare)
+brig_add_folders(
+    attach boot_assets bridge broker guest keyring layer mcp_http shim supervisor unshare)

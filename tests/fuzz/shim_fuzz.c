@@ -1,14 +1,14 @@
 /* All that a guest can tell its shim while two commands run: frames on the channel, text on the
  * console, and the path and status of a chmod. */
 /* Sources: daemon/helpers/shim/guest.c daemon/helpers/shim/clients.c */
-/* Sources: daemon/helpers/shim/mode_call.c daemon/lib/channel/channel.c */
+/* Sources: daemon/helpers/supervisor/mode_call.c daemon/lib/channel/channel.c */
 /* Sources: daemon/lib/channel/frame.c daemon/lib/channel/streams.c */
 /* Libraries: brig_shim */
 #include "common/fd.h"
 #include "common/socket.h"
 #include "common/text.h"
-#include "daemon/helpers/shim/mode_call.h"
 #include "daemon/helpers/shim/shim.h"
+#include "daemon/helpers/supervisor/mode_call.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <poll.h>

@@ -31,8 +31,15 @@ struct init {
     struct links links;
     int signal_fd;
     int bridge_fd;
+    pid_t trimmer; /* in a VM */
     int64_t shutdown_deadline_ms;
 };
+
+static bool start_trimmer(struct init *init)
+{
+    init->trimmer = inodes_start_trimming(init->commands.defaults.setup.inodes_allowed);
+    return init->trimmer > 0;
+}
 
 static bool on_setup(struct init *init, const struct frame *frame)
 {
@@ -42,8 +49,8 @@ static bool on_setup(struct init *init, const struct frame *frame)
     if (!frame_get_strings(frame, setup, sizeof *setup, env))
         return false;
 
-    if (init->in_machine && (sethostname(env->items[0], strlen(env->items[0])) < 0 ||
-                             !inodes_start_trimming(setup->inodes_allowed)))
+    if (init->in_machine &&
+        (sethostname(env->items[0], strlen(env->items[0])) < 0 || !start_trimmer(init)))
         return false;
     strlist_remove(env, 0);
     channel_send(init->channel, FRAME_READY, 0, NULL, 0);
@@ -99,8 +106,12 @@ static bool reap(struct init *init)
     int status;
     pid_t pid;
 
-    while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
-        commands_on_exit(&init->commands, pid, status);
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+        if (pid == init->trimmer && init->shutdown_deadline_ms == DEADLINE_NEVER)
+            start_trimmer(init); /* the guest's root has killed it */
+        else
+            commands_on_exit(&init->commands, pid, status);
+    }
     return pid == 0;
 }
 

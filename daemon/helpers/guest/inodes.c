@@ -5,9 +5,10 @@
 #include "common/file.h"
 
 #include <fcntl.h>
-#include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define DROP_INODES "2"
 #define DROP_QUIETLY "4"
@@ -35,20 +36,18 @@ static void tell_kernel(const char *order)
 
 /* One quarter may gather before a trim and another until the next look. The rest is for the files
  * that are open, and for the time that virtiofsd takes to hear of a trim. */
-static void *trim(void *argument)
+static _Noreturn void trim(uint32_t allowed)
 {
-    long quarter = *(uint32_t *)argument / 4;
+    long quarter = allowed / 4;
     long unavoidable = count_inodes(); /* those in use, and those of the kernel's own filesystems */
 
-    free(argument);
     tell_kernel(DROP_QUIETLY);
     for (;;) {
         clock_sleep_ms(1 + quarter / INODES_PER_MS);
 
         long count = count_inodes();
         if (count - unavoidable > quarter) {
-            /* The first pass spares whatever has been used twice, and only marks it for the next.
-             */
+            /* The first pass only marks whatever has been used twice, for the second. */
             tell_kernel(DROP_INODES);
             tell_kernel(DROP_INODES);
             unavoidable = count_inodes();
@@ -56,20 +55,17 @@ static void *trim(void *argument)
             unavoidable = count;
         }
     }
-    return NULL;
 }
 
 /* With real-time priority, it looks on time and finishes a trim however busy the guest is. */
-bool inodes_start_trimming(uint32_t allowed)
+pid_t inodes_start_trimming(uint32_t allowed)
 {
-    uint32_t *argument = memory_new(sizeof *argument);
-    pthread_t thread;
+    pid_t pid = fork();
 
-    *argument = allowed;
-    if (pthread_create(&thread, NULL, trim, argument) != 0) {
-        free(argument);
-        return false;
+    if (pid == 0) {
+        close_range(STDERR_FILENO + 1, ~0U, 0);
+        sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1});
+        trim(allowed);
     }
-    pthread_setschedparam(thread, SCHED_FIFO, &(struct sched_param){.sched_priority = 1});
-    return true;
+    return pid;
 }

@@ -1,7 +1,6 @@
 add_library(brig_shim STATIC
-    boot.c boot_layer.c bridge.c cgroups.c clients.c container.c control.c disk_usage.c guest.c
-    mirror.c mode_call.c mode_guard.c qemu.c root.c serve.c shares.c start.c supervisor.c
-    vm.c volumes.c)
+    boot.c boot_layer.c bridge.c cgroups.c clients.c control.c disk_usage.c guest.c mirror.c
+    root.c serve.c shares.c start.c supervisor.c vm.c volumes.c)
 target_link_libraries(brig_shim PUBLIC
     brig_channel brig_files brig_lib brig_net brig_proto)
 brig_add_folders(fs net view)

@@ -6,6 +6,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "daemon/lib/contract/shim.h"
+#include "daemon/lib/contract/supervisor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -189,13 +190,16 @@ bool cgroups_make(struct cgroups *cgroups, const struct boot *boot, struct error
 }
 
 /* Moving one thread, as v1's "tasks" does, spares the kernel a wait of several milliseconds. */
-bool cgroups_join(const struct cgroups *cgroups, struct error *error)
+void cgroups_list_join_files(const struct cgroups *cgroups, struct strlist *files)
 {
-    for (int i = 0; i < CONTROLLER_COUNT; i++)
-        if (cgroups->dirs[i] &&
-            !put(cgroups->dirs[i], cgroups->unified ? "cgroup.procs" : "tasks", "0"))
-            return error_errno(error, "cannot join the cgroup %s", cgroups->dirs[i]);
-    return true;
+    for (int i = 0; i < CONTROLLER_COUNT; i++) {
+        if (cgroups->dirs[i]) {
+            AUTO_FREE char *file =
+                path_join(cgroups->dirs[i], cgroups->unified ? "cgroup.procs" : "tasks");
+
+            strlist_add_unique(files, file);
+        }
+    }
 }
 
 static bool set_frozen(const char *dir, bool frozen)

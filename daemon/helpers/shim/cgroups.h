@@ -4,8 +4,6 @@
 
 #include "daemon/helpers/shim/boot.h"
 
-#define CGROUP_ROOT "/sys/fs/cgroup"
-
 enum controller {
     CONTROLLER_MEMORY,
     CONTROLLER_CPU,
@@ -28,8 +26,8 @@ struct json *cgroups_probe(void);
 /* Makes them, with a container's limits; a VM is its own limit. They are noted in boot->dir. */
 bool cgroups_make(struct cgroups *cgroups, const struct boot *boot, struct error *error);
 
-/* Moves in the calling process, which has one thread. */
-bool cgroups_join(const struct cgroups *cgroups, struct error *error);
+/* Adds the files to which a process with one thread writes "0" in order to move in. */
+void cgroups_list_join_files(const struct cgroups *cgroups, struct strlist *files);
 
 /* Returns when all have stopped. ERROR_UNSUPPORTED without a freezer. */
 bool cgroups_freeze(const struct cgroups *cgroups, bool frozen, struct error *error);

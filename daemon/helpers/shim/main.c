@@ -1,5 +1,5 @@
-/* brig-shim: sets a sandbox up, and stays as its supervisor and its only way out. See contract.h.
- */
+/* brig-shim: sets a sandbox up, and stays as its only way in or out. See
+ * daemon/lib/contract/shim.h. */
 #include "common/clock.h"
 #include "common/fd.h"
 #include "common/text.h"

@@ -8,6 +8,7 @@
 #include "daemon/helpers/shim/fs/mounts.h"
 #include "daemon/helpers/shim/fs/tree.h"
 #include "daemon/lib/contract/shim.h"
+#include "daemon/lib/contract/supervisor.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -139,8 +140,8 @@ static bool mount_workspace(struct root *root, const struct boot *boot, struct e
 
 bool root_mount(struct root *root, const struct boot *boot, struct error *error)
 {
-    AUTO_FREE char *stage = path_join(boot->dir, ROOT_STAGE);
-    AUTO_FREE char *target = path_join(stage, ROOT_IN_STAGE);
+    AUTO_FREE char *stage = path_join(boot->dir, STAGE_DIR);
+    AUTO_FREE char *target = path_join(stage, STAGE_ROOT);
 
     *root = (struct root){-1, -1, -1};
     if (!file_make_dirs(stage, 0755, error))
@@ -151,7 +152,7 @@ bool root_mount(struct root *root, const struct boot *boot, struct error *error)
     if (stage_fd < 0 || !mount_overlay(boot, target, error))
         return false;
 
-    root->fd = confined_open_dir(stage_fd, ROOT_IN_STAGE, false, error);
+    root->fd = confined_open_dir(stage_fd, STAGE_ROOT, false, error);
     return root->fd >= 0 && check_mount_points(root->fd, error) &&
            mount_own_files(root, stage_fd, boot, error) && mount_workspace(root, boot, error);
 }

@@ -5,11 +5,6 @@
 
 #include "daemon/helpers/shim/boot.h"
 
-/* The stage is a tmpfs in the instance's directory that only the sandbox's namespaces see. The
- * guest's root is mounted in it. */
-#define ROOT_STAGE "stage"
-#define ROOT_IN_STAGE "root"
-
 struct root {
     int fd;
     int workspace_fd; /* as the host has it, with nothing mounted on it; or -1 */

@@ -1,8 +1,8 @@
 /* A sandbox's boot and its end, step by step. */
+#include "common/fd.h"
 #include "common/path.h"
 #include "common/socket.h"
 #include "daemon/helpers/shim/bridge.h"
-#include "daemon/helpers/shim/container.h"
 #include "daemon/helpers/shim/shares.h"
 #include "daemon/helpers/shim/shim.h"
 #include "daemon/helpers/shim/view/view.h"
@@ -45,7 +45,7 @@ static bool claim_instance(struct shim *shim, struct error *error)
 }
 
 /* Root's shim must make files as the guest's user, like anyone's, and still keep its capabilities.
- * The change would give our children's /proc files away, and we must write the id maps there. */
+ * The change would give its /proc files to the host's root, so it takes them back. */
 static bool act_as_user(struct error *error)
 {
     if (prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP, 0, 0, 0) < 0)
@@ -64,12 +64,20 @@ static bool enter_namespaces(struct shim *shim, struct error *error)
         !shares_lend(&shim->boot, error) || !ids_enter(error))
         return false;
     shim->in_namespaces = true;
-    return act_as_user(error);
+    return true;
+}
+
+static bool start_supervisor(struct shim *shim, struct error *error)
+{
+    if (!supervisor_start(&shim->supervisor, error))
+        return false;
+    status_set(shim->status_fd, STATUS_LAST_SUPERVISOR, shim->supervisor.pid);
+    return true;
 }
 
 static bool mount_root(struct shim *shim, struct error *error)
 {
-    return boot_layer_make(&shim->boot_layer, &shim->boot, error) &&
+    return act_as_user(error) && boot_layer_make(&shim->boot_layer, &shim->boot, error) &&
            root_mount(&shim->root, &shim->boot, error) &&
            (!shim->boot.qemu || vm_stage(&shim->boot, shim->root.fd, error));
 }
@@ -79,6 +87,13 @@ static bool mount_shares(struct shim *shim, struct error *error)
     return !shim->boot.workspace ||
            (volumes_mount(&shim->volumes, shim->loop, &shim->boot, &shim->root, error) &&
             view_start(shim->boot.dir, shim->root.fd, shim->journal, error));
+}
+
+static bool prepare_supervisor(struct shim *shim, struct error *error)
+{
+    return supervisor_prepare(&shim->supervisor, &shim->boot, &shim->cgroups,
+                              shim->boot_layer.host_name,
+                              shim->boot.workspace ? shim->boot_layer.user : IDS_USER, error);
 }
 
 static int connect_guest(void *shim, int port, struct error *error)
@@ -111,26 +126,16 @@ static bool start_network(struct shim *shim, struct error *error)
 
 static bool start_guest(struct shim *shim, struct error *error)
 {
-    struct supervisor_spec spec = {
-        .boot = &shim->boot,
-        .cgroups = &shim->cgroups,
-        .host_name = shim->boot_layer.host_name,
-        .user = shim->boot.workspace ? shim->boot_layer.user : IDS_USER,
-        .network_fd = net_namespace_fd(shim->net),
-        .status_fd = shim->status_fd,
-        .launch = shim->boot.qemu ? vm_launch : container_launch,
-    };
-    int channel_fd = supervisor_start(&shim->supervisor, &spec, error);
-
-    status_set(shim->status_fd, STATUS_LAST_SUPERVISOR, shim->supervisor.pid);
-    return channel_fd >= 0 && shim_meet_guest(shim, channel_fd, error) &&
+    return supervisor_launch(&shim->supervisor, net_namespace_fd(shim->net), error) &&
+           shim_meet_guest(shim, fd_steal(&shim->supervisor.channel_fd), error) &&
            status_take(shim->status_fd, STATUS_SERVING, error);
 }
 
 bool shim_start(struct shim *shim, struct error *error)
 {
     static bool (*const steps[])(struct shim *, struct error *) = {
-        claim_instance, enter_namespaces, mount_root, mount_shares, start_network, start_guest,
+        claim_instance, enter_namespaces,   start_supervisor, mount_root,
+        mount_shares,   prepare_supervisor, start_network,    start_guest,
     };
 
     for (size_t i = 0; i < ARRAY_COUNT(steps); i++)

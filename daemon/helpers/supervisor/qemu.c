@@ -1,8 +1,7 @@
-#include "daemon/helpers/shim/qemu.h"
+#include "daemon/helpers/supervisor/qemu.h"
 
 #include "daemon/lib/contract/guest.h"
 
-#include "daemon/lib/vm_host.h"
 #include <inttypes.h>
 
 enum {
@@ -23,7 +22,7 @@ static const struct architecture {
     {"virt,gic-version=max", "max", "console=ttyAMA0 earlycon"};
 #endif
 
-static char *kernel_command_line(const struct boot *boot)
+static char *kernel_command_line(const struct launch *launch)
 {
     AUTO_BUFFER struct buffer line = {0};
 
@@ -32,13 +31,13 @@ static char *kernel_command_line(const struct boot *boot)
 
     /* An emulated kernel that times its clock or its delay loop on a busy host gets nonsense, and
      * can hang. */
-    if (boot->emulated && boot->counter_khz > 0)
+    if (launch->emulated && launch->counter_khz > 0)
         buffer_printf(&line, " tsc=reliable tsc_early_khz=%" PRId64 " lpj=%" PRId64,
-                      boot->counter_khz, boot->counter_khz * JIFFY_MS);
+                      launch->counter_khz, launch->counter_khz * JIFFY_MS);
 
     /* An emulated processor does not speculate, and must translate a library anew for each address
      * that it is loaded at. */
-    if (boot->emulated)
+    if (launch->emulated)
         buffer_add_text(&line, " mitigations=off norandmaps");
     buffer_add_text(&line, " -- " GUEST_IN_MACHINE);
     return buffer_steal(&line);
@@ -72,30 +71,30 @@ static void add_devices(const struct strlist *tags, struct strlist *argv)
     STRLIST_ADD(argv, "-device", "virtio-balloon-device,free-page-reporting=on");
 }
 
-void qemu_make_argv(const struct boot *boot, const struct strlist *tags, struct strlist *argv)
+void qemu_make_argv(const struct launch *launch, const struct strlist *tags, struct strlist *argv)
 {
-    STRLIST_ADD(argv, boot->qemu, "-nodefaults", "-no-user-config", "-display", "none",
+    STRLIST_ADD(argv, launch->qemu, "-nodefaults", "-no-user-config", "-display", "none",
                 "-no-reboot", "-sandbox",
                 "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny");
 
     /* One thread for all emulated processors needs no barriers, and none of them waits on another
      * that the host is not running. That halves the time that a process takes to start. */
-    STRLIST_ADD(argv, "-accel", boot->emulated ? "tcg,thread=single" : "kvm", "-cpu",
-                boot->emulated ? architecture.emulated_cpu : "host", "-smp");
-    strlist_printf(argv, "%" PRId64, boot->cpus);
+    STRLIST_ADD(argv, "-accel", launch->emulated ? "tcg,thread=single" : "kvm", "-cpu",
+                launch->emulated ? architecture.emulated_cpu : "host", "-smp");
+    strlist_printf(argv, "%" PRId64, launch->cpus);
     strlist_add(argv, "-machine");
     strlist_printf(argv, "%s,memory-backend=memory", architecture.machine);
     strlist_add(argv, "-m");
-    strlist_printf(argv, "%" PRId64 "M", boot->memory_mb);
+    strlist_printf(argv, "%" PRId64 "M", launch->memory_mb);
     strlist_add(argv, "-object");
     strlist_printf(argv, "memory-backend-memfd,id=memory,share=on,size=%" PRId64 "M",
-                   boot->memory_mb);
+                   launch->memory_mb);
 
     /* Devices do run beside that thread, so without barriers they can miss a notification. With
      * event indices no later one would follow, and the queue would stall for good. */
-    if (boot->emulated)
+    if (launch->emulated)
         STRLIST_ADD(argv, "-global", "virtio-device.event_idx=off");
     add_devices(tags, argv);
     STRLIST_ADD(argv, "-kernel", QEMU_KERNEL, "-initrd", QEMU_INITRD, "-append");
-    strlist_take(argv, kernel_command_line(boot));
+    strlist_take(argv, kernel_command_line(launch));
 }

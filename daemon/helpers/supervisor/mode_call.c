@@ -1,4 +1,4 @@
-#include "daemon/helpers/shim/mode_call.h"
+#include "daemon/helpers/supervisor/mode_call.h"
 
 #include "common/text.h"
 

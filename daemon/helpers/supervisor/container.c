@@ -1,11 +1,10 @@
-#include "daemon/helpers/shim/container.h"
+#include "daemon/helpers/supervisor/container.h"
 
 #include "common/child.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/helpers/shim/root.h"
 #include "daemon/lib/contract/guest.h"
 #include "daemon/lib/ids.h"
 
@@ -15,7 +14,7 @@
 #include <sys/mount.h>
 #include <unistd.h>
 
-#define LIVE_ROOT SUPERVISOR_STAGE "/live" /* see GUEST_LIVE_ROOT */
+#define LIVE_ROOT LAUNCH_STAGE "/live" /* see GUEST_LIVE_ROOT */
 
 /* What a package manager needs. CAP_SYS_ADMIN is for brig-guest alone, which drops it at once.
  * With CAP_SETFCAP, a guest could leave the host a file that has capabilities. */
@@ -27,7 +26,7 @@
 /* The user and network namespaces, cgroups and seccomp are already in place, or brig-guest's. */
 static const char config_template[] =
     "{'ociVersion': '1.0.2',"
-    " 'root': {'path': '" ROOT_IN_STAGE "'},"
+    " 'root': {'path': '" STAGE_ROOT "'},"
     " 'process': {"
     "  'args': ['" GUEST_PROGRAM "', '" GUEST_IN_CONTAINER "'],"
     "  'cwd': '/', 'env': ['HOME=/'], 'user': {'uid': 0, 'gid': 0},"
@@ -47,8 +46,7 @@ static const char config_template[] =
     "   'options': ['nosuid', 'nodev', 'noexec']},"
     "  {'destination': '" GUEST_LIVE_ROOT "', 'type': 'bind', 'source': '" LIVE_ROOT "',"
     "   'options': ['rbind', 'rslave']},"
-    "  {'destination': '/sys', 'type': 'bind', 'source': '" SUPERVISOR_STAGE "/" SUPERVISOR_SYSFS
-    "',"
+    "  {'destination': '/sys', 'type': 'bind', 'source': '" LAUNCH_SYSFS "',"
     "   'options': ['rbind', 'ro', 'nosuid', 'nodev', 'noexec']}],"
     " 'linux': {"
     "  'rootfsPropagation': 'rslave',"
@@ -73,17 +71,16 @@ static bool write_config(const char *host_name, struct error *error)
         return false;
     json_set_string(config, "hostname", host_name);
     json_write(config, &out);
-    return file_replace(AT_FDCWD, SUPERVISOR_STAGE "/config.json", &out, 0600, FILE_VOLATILE,
-                        error);
+    return file_replace(AT_FDCWD, LAUNCH_STAGE "/config.json", &out, 0600, FILE_VOLATILE, error);
 }
 
 static bool run_runtime(const char *program, size_t attempt, struct error *error)
 {
     AUTO_STRLIST struct strlist argv = {0};
-    AUTO_FREE char *state = text_printf(SUPERVISOR_STAGE "/state-%zu", attempt);
+    AUTO_FREE char *state = text_printf(LAUNCH_STAGE "/state-%zu", attempt);
     struct child_spec spec = {
         .argv = &argv,
-        .cwd = SUPERVISOR_STAGE,
+        .cwd = LAUNCH_STAGE,
         .extra_fds = (const int[]){GUEST_CHANNEL_FD},
         .extra_fd_count = 1,
     };
@@ -108,17 +105,17 @@ static bool run_runtime(const char *program, size_t attempt, struct error *error
            error_set(error, ERROR_FAILED, "%s failed with status %d", program, status);
 }
 
-bool container_launch(const struct supervisor_spec *spec, struct error *error)
+bool container_launch(const struct launch *launch, struct error *error)
 {
-    const struct strlist *runtimes = &spec->boot->runtimes;
+    const struct strlist *runtimes = &launch->runtimes;
 
-    if (!ids_become(0, error) || !write_config(spec->host_name, error))
+    if (!ids_become(0, error) || !write_config(launch->host_name, error))
         return false;
     if (setgroups(0, NULL) < 0)
         return error_errno(error, "cannot drop the user's groups");
 
     if (mkdir(LIVE_ROOT, 0755) < 0 ||
-        mount(SUPERVISOR_STAGE "/" ROOT_IN_STAGE, LIVE_ROOT, NULL, MS_BIND | MS_REC, NULL) < 0)
+        mount(LAUNCH_STAGE "/" STAGE_ROOT, LIVE_ROOT, NULL, MS_BIND | MS_REC, NULL) < 0)
         return error_errno(error, "cannot bind the guest's root");
 
     /* A runtime must not move the guest out of our cgroups. runc puts up with read-only ones. */

@@ -1,7 +1,7 @@
 /* QEMU's command line. */
 #pragma once
 
-#include "daemon/helpers/shim/boot.h"
+#include "daemon/helpers/supervisor/launch.h"
 
 /* In QEMU's jail. */
 #define QEMU_KERNEL "/kernel"
@@ -13,4 +13,4 @@ enum {
 };
 
 /* Pure. */
-void qemu_make_argv(const struct boot *boot, const struct strlist *tags, struct strlist *argv);
+void qemu_make_argv(const struct launch *launch, const struct strlist *tags, struct strlist *argv);

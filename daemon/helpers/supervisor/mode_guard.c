@@ -1,8 +1,8 @@
-#include "daemon/helpers/shim/mode_guard.h"
+#include "daemon/helpers/supervisor/mode_guard.h"
 
 #include "common/fd.h"
 #include "common/text.h"
-#include "daemon/helpers/shim/mode_call.h"
+#include "daemon/helpers/supervisor/mode_call.h"
 #include "daemon/lib/seccomp_filter.h"
 
 #include <fcntl.h>
@@ -139,7 +139,7 @@ void mode_guard_serve(int listener_fd, int guest_namespace_fd)
     if (ioctl(listener_fd, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
         return;
 
-    pid_t pid = _Fork();
+    pid_t pid = fork();
     if (pid == 0)
         _exit(perform(listener_fd, &request, guest_namespace_fd) ? 0 : errno ? errno : EPERM);
 
