@@ -29,10 +29,10 @@ bool net_admit_login(struct net *net, const char *url, struct error *error)
     return text_after(url, "https://") || error_set(error, ERROR_REFUSED, "not a login");
 }
 
-bool net_control(struct net *net, const struct json *request, struct json *reply,
-                 struct error *error)
+void net_control(struct net *net, const struct json *request, struct json *reply,
+                 net_callback *callback, void *context)
 {
-    (void)net, (void)request, (void)reply, (void)error;
+    (void)net, (void)request, (void)reply, (void)callback, (void)context;
     abort();
 }
 

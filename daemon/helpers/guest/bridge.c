@@ -46,7 +46,7 @@ void bridge_accept(int listener_fd, struct channel *channel)
 {
     AUTO_CLOSE int fd = accept4(listener_fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
-    if (fd >= 0 && channel_has_room(channel, 1))
+    if (fd >= 0 && channel_room_for_connections(channel) > 0)
         channel_send_number(channel, FRAME_BRIDGE, 0, fd_steal(&fd));
 }
 

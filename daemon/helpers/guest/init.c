@@ -29,6 +29,7 @@ struct init {
     struct channel *channel;
     struct commands commands;
     struct links links;
+    struct ports ports;
     int signal_fd;
     int bridge_fd;
     pid_t trimmer; /* in a VM */
@@ -86,7 +87,7 @@ static bool on_frame(void *context, const struct frame *frame)
     case FRAME_SETUP:
         return on_setup(init, frame);
     case FRAME_CONNECT:
-        return ports_connect(init->channel, frame);
+        return ports_connect(&init->ports, init->channel, frame);
     case FRAME_CLOCK:
         return on_clock(frame);
     case FRAME_VERDICT:

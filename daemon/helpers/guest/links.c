@@ -30,7 +30,7 @@ void links_relay(struct links *links, struct channel *channel)
 
     ssize_t length = recvfrom(links->fd, url, sizeof url, MSG_TRUNC,
                               (struct sockaddr *)&links->asker, &links->asker_length);
-    if (length > 0 && (size_t)length <= sizeof url && channel_has_room(channel, 0))
+    if (length > 0 && (size_t)length <= sizeof url && channel_has_room(channel))
         channel_send(channel, FRAME_LINK, ++links->id, url, length);
 }
 

@@ -1,5 +1,6 @@
 #include "daemon/helpers/guest/ports.h"
 
+#include "common/clock.h"
 #include "common/fd.h"
 
 #include <errno.h>
@@ -8,35 +9,50 @@
 #include <poll.h>
 
 /* Loopback refuses at once. Only a server whose backlog is full takes longer, and its connection
- * can complete in its own time. */
+ * can complete in its own time. Commands wait while init does, so it does that seldom. */
 enum {
-    REFUSAL_WAIT_MS = 10
+    REFUSAL_WAIT_MS = 10,
+    WAIT_INTERVAL_MS = 1000,
 };
 
-static int dial(const struct sockaddr *address, socklen_t length)
+static bool is_refused(struct ports *ports, int fd)
+{
+    struct pollfd outcome = {.fd = fd, .events = POLLOUT};
+    bool waits = clock_now_ms() >= ports->next_wait_ms;
+
+    if (poll(&outcome, 1, waits ? REFUSAL_WAIT_MS : 0) == 0 && waits)
+        ports->next_wait_ms = clock_now_ms() + WAIT_INTERVAL_MS;
+    return outcome.revents & POLLERR;
+}
+
+static int dial(struct ports *ports, const struct sockaddr *address, socklen_t length)
 {
     AUTO_CLOSE int fd = socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    struct pollfd outcome = {.fd = fd, .events = POLLOUT};
 
     if (fd < 0 || (connect(fd, address, length) < 0 && errno != EINPROGRESS) ||
-        poll(&outcome, 1, REFUSAL_WAIT_MS) < 0 || (outcome.revents & POLLERR))
+        is_refused(ports, fd))
         return -1;
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     return fd_steal(&fd);
 }
 
-bool ports_connect(struct channel *channel, const struct frame *frame)
+static int dial_loopback(struct ports *ports, uint16_t port)
+{
+    struct sockaddr_in four = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
+    struct sockaddr_in6 six = {AF_INET6, htons(port), .sin6_addr = IN6ADDR_LOOPBACK_INIT};
+    int fd = dial(ports, (struct sockaddr *)&four, sizeof four);
+
+    return fd >= 0 ? fd : dial(ports, (struct sockaddr *)&six, sizeof six);
+}
+
+bool ports_connect(struct ports *ports, struct channel *channel, const struct frame *frame)
 {
     uint32_t port;
 
     if (!frame_get(frame, &port, sizeof port))
         return false;
 
-    struct sockaddr_in four = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
-    struct sockaddr_in6 six = {AF_INET6, htons(port), .sin6_addr = IN6ADDR_LOOPBACK_INIT};
-    int fd = dial((struct sockaddr *)&four, sizeof four);
-    if (fd < 0)
-        fd = dial((struct sockaddr *)&six, sizeof six);
+    int fd = channel_room_for_connections(channel) > 0 ? dial_loopback(ports, port) : -1;
     if (fd < 0)
         channel_close(channel, frame->id);
     else

@@ -5,6 +5,7 @@
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/socket.h"
+#include "daemon/helpers/shim/loop/watch.h"
 #include "daemon/helpers/shim/shim.h"
 #include "daemon/lib/contract/bridge.h"
 #include "daemon/lib/contract/guest.h"
@@ -21,22 +22,22 @@
 
 struct bridge_link {
     int fd;
-    uv_poll_t watch;
+    struct watch *watch;
     struct json *config; /* as it was last written */
 };
 
-static void on_event(uv_poll_t *watch, int status, int events)
+static void on_event(void *context, int events)
 {
-    struct shim *shim = watch->data;
+    struct shim *shim = context;
     AUTO_ERROR struct error ignored = {0};
     char packet[JOURNAL_EVENT_MAX];
     ssize_t length = recv(shim->bridge->fd, packet, sizeof packet, 0);
 
-    (void)status, (void)events;
+    (void)events;
     if (length > 0)
         journal_append(shim->journal, json_parse(packet, length, &ignored));
     else if (length == 0 || errno != EAGAIN)
-        uv_poll_stop(watch);
+        watch_free(&shim->bridge->watch);
 }
 
 static bool spawn(const struct boot *boot, int link_fd, struct error *error)
@@ -65,9 +66,7 @@ bool bridge_start(struct shim *shim, struct error *error)
         return false;
     shim->bridge = memory_new(sizeof *shim->bridge);
     shim->bridge->fd = ours;
-    shim->bridge->watch.data = shim;
-    uv_poll_init(shim->loop, &shim->bridge->watch, ours); /* makes it non-blocking */
-    uv_poll_start(&shim->bridge->watch, UV_READABLE, on_event);
+    shim->bridge->watch = watch_new(shim->loop, ours, UV_READABLE, on_event, shim);
     return spawn(&shim->boot, theirs, error);
 }
 
@@ -95,10 +94,10 @@ bool bridge_on_frame(struct shim *shim, const struct frame *frame)
 
     if (!shim->bridge || !frame_get(frame, &token, sizeof token))
         return false;
-    if (!channel_has_room(shim->channel, 0))
+    if (!channel_has_room(shim->channel))
         return true; /* the guest asks and does not read */
 
-    int fd = channel_has_room(shim->channel, 1) ? connect_bridge(shim->bridge) : -1;
+    int fd = channel_room_for_connections(shim->channel) > 0 ? connect_bridge(shim->bridge) : -1;
     uint32_t id = fd < 0 ? 0 : shim_new_stream_ids(shim, 1);
     channel_send_number(shim->channel, FRAME_BRIDGE, id, token);
     if (fd >= 0)

@@ -19,7 +19,7 @@
 
 enum {
     CPU_PERIOD_US = 100000,
-    SETTLE_TIMEOUT_MS = 5000,
+    REMOVE_TIMEOUT_MS = 5000,
 };
 
 static const char *const controller_names[] = {"memory", "cpu", "pids", "freezer"};
@@ -208,31 +208,31 @@ static bool set_frozen(const char *dir, bool frozen)
            put(dir, "freezer.state", frozen ? "FROZEN" : "THAWED");
 }
 
-bool cgroups_freeze(const struct cgroups *cgroups, bool frozen, struct error *error)
+bool cgroups_have_freezer(const struct cgroups *cgroups)
+{
+    return cgroups->dirs[CONTROLLER_FREEZER] != NULL;
+}
+
+bool cgroups_set_frozen(const struct cgroups *cgroups, bool frozen, struct error *error)
 {
     const char *dir = cgroups->dirs[CONTROLLER_FREEZER];
-    int64_t deadline_ms = clock_now_ms() + SETTLE_TIMEOUT_MS;
 
-    if (!dir)
-        return error_set(error, ERROR_UNSUPPORTED, "there is no cgroup freezer");
-    if (!set_frozen(dir, frozen))
-        return error_errno(error, "cannot set the freezer of %s", dir);
-    while (frozen && !has_piece(dir, "cgroup.events", "\n", "frozen 1") &&
-           !has_piece(dir, "freezer.state", "\n", "FROZEN")) {
-        if (clock_left_ms(deadline_ms) == 0) {
-            set_frozen(dir, false);
-            return error_set(error, ERROR_TIMEOUT, "the sandbox's processes did not all freeze");
-        }
-        clock_sleep_ms(1);
-    }
-    return true;
+    return set_frozen(dir, frozen) || error_errno(error, "cannot set the freezer of %s", dir);
+}
+
+bool cgroups_are_frozen(const struct cgroups *cgroups)
+{
+    const char *dir = cgroups->dirs[CONTROLLER_FREEZER];
+
+    return cgroups->unified ? has_piece(dir, "cgroup.events", "\n", "frozen 1")
+                            : has_piece(dir, "freezer.state", "\n", "FROZEN");
 }
 
 void cgroups_remove(const char *dir)
 {
     AUTO_STRLIST struct strlist cgroups = {0};
     AUTO_FREE char *note_path = path_join(dir, SHIM_CGROUPS);
-    int64_t deadline_ms = clock_now_ms() + SETTLE_TIMEOUT_MS;
+    int64_t deadline_ms = clock_now_ms() + REMOVE_TIMEOUT_MS;
 
     read_pieces(dir, SHIM_CGROUPS, "\n", &cgroups);
     for (size_t i = cgroups.count; i-- > 0;) { /* the freezer is last */

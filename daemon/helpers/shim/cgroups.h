@@ -29,8 +29,11 @@ bool cgroups_make(struct cgroups *cgroups, const struct boot *boot, struct error
 /* Adds the files to which a process with one thread writes "0" in order to move in. */
 void cgroups_list_join_files(const struct cgroups *cgroups, struct strlist *files);
 
-/* Returns when all have stopped. ERROR_UNSUPPORTED without a freezer. */
-bool cgroups_freeze(const struct cgroups *cgroups, bool frozen, struct error *error);
+bool cgroups_have_freezer(const struct cgroups *cgroups);
+
+/* With a freezer: starts to freeze or thaws; and tells whether every process has stopped. */
+bool cgroups_set_frozen(const struct cgroups *cgroups, bool frozen, struct error *error);
+bool cgroups_are_frozen(const struct cgroups *cgroups);
 
 /* Thaws and removes those noted in an instance's directory, whose processes have been killed. */
 void cgroups_remove(const char *dir);

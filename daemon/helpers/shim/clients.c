@@ -3,25 +3,28 @@
 #include "common/fd.h"
 #include "common/socket.h"
 #include "common/text.h"
-#include "daemon/helpers/shim/control.h"
+#include "daemon/helpers/shim/loop/watch.h"
 #include "daemon/helpers/shim/shim.h"
 #include "daemon/lib/journal.h"
 
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 enum {
     EXIT_STATUS_MAX = 255,
-    STATUS_HUNG_UP = 128 + SIGHUP,
+    STATUS_SIGNAL_BASE = 128,
 };
 
 enum client_state {
     CLIENT_AWAITS_PIPES,
     CLIENT_AWAITS_COMMAND,
+    CLIENT_STARTING, /* its command waits for the mirror, and for the end of a freeze */
     CLIENT_RUNNING,
+    CLIENT_EXITING, /* its status waits for the mirror */
     CLIENT_EXITED,
 };
 
@@ -30,10 +33,12 @@ struct client {
     struct shim *shim;
     enum client_state state;
     int fd;
-    uv_poll_t watch;
+    struct watch *watch;
     struct frame_reader reader;
     int pipes[STANDARD_COUNT];
-    uint32_t id;
+    struct buffer command; /* the payload of FRAME_RUN, until it is sent */
+    uint64_t mirror_pass;
+    uint32_t id, status;
 };
 
 /* These frames are few and small. A client that has left its socket full has stopped reading. */
@@ -66,18 +71,74 @@ static void count(const struct client *client, int change, const char *event, co
     journal_append(shim->journal, record);
 }
 
-static void end_command(struct client *client, uint32_t status)
+static void count_out(struct client *client)
 {
     client->state = CLIENT_EXITED;
-    mirror_flush(client->shim->volumes.mirror);
-    count(client, -1, "detach", "status", json_new_int(status));
+    count(client, -1, "detach", "status", json_new_int(client->status));
     disk_usage_request(&client->shim->disk_usage);
 }
 
-static bool start_command(struct client *client, const struct frame *frame)
+static void report_exit(const struct client *client)
+{
+    if (client->shim->stopping)
+        tell(client, FRAME_STOPPED, NULL, 0);
+    tell(client, FRAME_EXITED, &client->status, sizeof client->status);
+}
+
+static bool start_command(struct client *client)
 {
     AUTO_ERROR struct error error = {0};
     struct shim *shim = client->shim;
+    struct frame_run run;
+
+    if (shim->stopping || shim->end.code != ERROR_NONE)
+        return refuse(client, "the sandbox ended before the command could start");
+    if (channel_room_for_commands(shim->channel) == 0)
+        return refuse(client, "the sandbox runs too many commands; end some");
+    for (int fd = 0; fd < STANDARD_COUNT; fd++)
+        if (!fd_set_nonblocking(client->pipes[fd], true, &error))
+            return refuse(client, error.message);
+
+    client->state = CLIENT_RUNNING;
+    client->id = shim_new_stream_ids(shim, STANDARD_COUNT);
+    shim_set_guest_clock(shim);
+    channel_send(shim->channel, FRAME_RUN, client->id, client->command.data,
+                 client->command.length);
+    for (int fd = 0; fd < STANDARD_COUNT; fd++)
+        channel_open(shim->channel, client->id + fd, fd_steal(&client->pipes[fd]),
+                     fd == STDIN_FILENO ? STREAM_SENDS : STREAM_RECEIVES);
+    memcpy(&run, client->command.data, sizeof run);
+    buffer_wipe(&client->command);
+    count(client, 1, "attach", "terminal", json_new_bool(run.terminal));
+    return true;
+}
+
+/* Takes the step that a client waits for, if its time has come. This and the functions below return
+ * whether the client stays. */
+static bool advance(struct client *client)
+{
+    if (!mirror_has_finished(client->shim->volumes.mirror, client->mirror_pass))
+        return true;
+    if (client->state == CLIENT_STARTING && !freezer_is_held(&client->shim->freezer))
+        return start_command(client);
+    if (client->state == CLIENT_EXITING) {
+        count_out(client);
+        report_exit(client);
+    }
+    return true;
+}
+
+/* A command sees what the host wrote before it began, and the host what it wrote before it ended.
+ */
+static bool await_mirror(struct client *client, enum client_state state)
+{
+    client->state = state;
+    client->mirror_pass = mirror_request(client->shim->volumes.mirror);
+    return advance(client);
+}
+
+static bool take_command(struct client *client, const struct frame *frame)
+{
     struct frame_run run;
 
     if (frame->type != FRAME_RUN || frame->length <= sizeof run)
@@ -85,26 +146,23 @@ static bool start_command(struct client *client, const struct frame *frame)
     memcpy(&run, frame->payload, sizeof run);
     if (run.version != FRAME_VERSION)
         return refuse(client, "another version of brig started the sandbox; run `brig stop` on it");
-    if (!channel_has_room(shim->channel, STANDARD_COUNT))
-        return refuse(client, "the sandbox has too many commands and connections; end some");
-    for (int fd = 0; fd < STANDARD_COUNT; fd++)
-        if (!fd_set_nonblocking(client->pipes[fd], true, &error))
-            return refuse(client, error.message);
+    buffer_add(&client->command, frame->payload, frame->length);
+    return await_mirror(client, CLIENT_STARTING);
+}
 
-    /* brigd lets no command through while it needs a freeze, so whoever asked for it has died. */
-    if (shim->frozen && !control_freeze(shim, false, &error))
-        return refuse(client, error.message);
+/* A command that has not started has no handlers, so each signal that is relayed would end it. */
+static bool on_frame_before_start(struct client *client, const struct frame *frame)
+{
+    uint32_t number;
 
-    client->state = CLIENT_RUNNING;
-    client->id = shim_new_stream_ids(shim, STANDARD_COUNT);
-    mirror_flush(shim->volumes.mirror);
-    shim_set_guest_clock(shim);
-    channel_send(shim->channel, FRAME_RUN, client->id, frame->payload, frame->length);
-    for (int fd = 0; fd < STANDARD_COUNT; fd++)
-        channel_open(shim->channel, client->id + fd, fd_steal(&client->pipes[fd]),
-                     fd == STDIN_FILENO ? STREAM_SENDS : STREAM_RECEIVES);
-    count(client, 1, "attach", "terminal", json_new_bool(run.terminal));
-    return true;
+    if (frame->type == FRAME_RESIZE)
+        return frame_get(frame, client->command.data + offsetof(struct frame_run, window),
+                         sizeof(struct winsize));
+    if (frame_get(frame, &number, sizeof number)) {
+        client->status = STATUS_SIGNAL_BASE + number;
+        report_exit(client);
+    }
+    return false;
 }
 
 static bool on_frame(struct client *client, const struct frame *frame)
@@ -112,10 +170,12 @@ static bool on_frame(struct client *client, const struct frame *frame)
     struct channel *channel = client->shim->channel;
 
     if (client->state == CLIENT_AWAITS_COMMAND)
-        return start_command(client, frame);
+        return take_command(client, frame);
     if (frame->type != FRAME_SIGNAL && frame->type != FRAME_RESIZE)
         return false;
-    if (channel_has_room(channel, 0))
+    if (client->state == CLIENT_STARTING)
+        return on_frame_before_start(client, frame);
+    if (channel_has_room(channel))
         channel_send(channel, frame->type, client->id, frame->payload, frame->length);
     return true;
 }
@@ -138,33 +198,34 @@ static bool receive(struct client *client)
     return true;
 }
 
-static void on_closed(uv_handle_t *watch)
+static void remove_client(struct client *client)
 {
-    struct client *client = watch->data;
+    struct shim *shim = client->shim;
 
-    for (int fd = 0; fd < STANDARD_COUNT; fd++)
+    if (client->state == CLIENT_RUNNING) {
+        channel_send(shim->channel, FRAME_HANG_UP, client->id, NULL, 0);
+        client->status = STATUS_SIGNAL_BASE + SIGHUP;
+    }
+    if (client->state == CLIENT_RUNNING || client->state == CLIENT_EXITING)
+        count_out(client);
+    for (int fd = 0; fd < STANDARD_COUNT; fd++) {
+        if (client->state == CLIENT_EXITED)
+            channel_close(shim->channel, client->id + fd);
         fd_close(&client->pipes[fd]);
+    }
+    LIST_REMOVE(client, link);
+    watch_free(&client->watch);
     close(client->fd);
     frame_reader_clear(&client->reader);
+    buffer_wipe(&client->command);
     free(client);
 }
 
-static void on_readable(uv_poll_t *watch, int status, int events)
+static void on_readable(void *client, int events)
 {
-    struct client *client = watch->data;
-    struct channel *channel = client->shim->channel;
-
     (void)events;
-    if (status == 0 && receive(client))
-        return;
-    if (client->state == CLIENT_RUNNING) {
-        channel_send(channel, FRAME_HANG_UP, client->id, NULL, 0);
-        end_command(client, STATUS_HUNG_UP);
-    }
-    for (int fd = 0; client->state == CLIENT_EXITED && fd < STANDARD_COUNT; fd++)
-        channel_close(channel, client->id + fd);
-    LIST_REMOVE(client, link);
-    uv_close((uv_handle_t *)watch, on_closed);
+    if (!receive(client))
+        remove_client(client);
 }
 
 void clients_add(struct shim *shim, int fd)
@@ -173,14 +234,17 @@ void clients_add(struct shim *shim, int fd)
 
     *client = (struct client){.shim = shim, .fd = fd, .pipes = {-1, -1, -1}};
     client->reader.limit = FRAME_RUN_MAX;
-    if (uv_poll_init(shim->loop, &client->watch, fd) < 0) {
-        close(fd);
-        free(client);
-        return;
-    }
-    client->watch.data = client;
-    uv_poll_start(&client->watch, UV_READABLE, on_readable);
+    client->watch = watch_new(shim->loop, fd, UV_READABLE, on_readable, client);
     LIST_INSERT_HEAD(&shim->clients.list, client, link);
+}
+
+void clients_resume(struct shim *shim)
+{
+    for (struct client *next, *client = LIST_FIRST(&shim->clients.list); client; client = next) {
+        next = LIST_NEXT(client, link);
+        if (!advance(client))
+            remove_client(client);
+    }
 }
 
 /* NULL if its client has gone. */
@@ -201,10 +265,8 @@ bool clients_on_exit(struct shim *shim, const struct frame *frame)
     if (!frame_get(frame, &status, sizeof status) || status > EXIT_STATUS_MAX)
         return false;
     if (client) {
-        end_command(client, status);
-        if (shim->stopping)
-            tell(client, FRAME_STOPPED, NULL, 0);
-        tell(client, FRAME_EXITED, &status, sizeof status);
+        client->status = status;
+        await_mirror(client, CLIENT_EXITING);
     }
     return true;
 }

@@ -12,8 +12,11 @@ struct clients {
     int running;
 };
 
-/* Takes over a connection. */
+/* Takes over a non-blocking connection. */
 void clients_add(struct shim *shim, int fd);
+
+/* Call it when a freeze or a pass of the mirror has ended, for the clients that wait for that. */
+void clients_resume(struct shim *shim);
 
 /* Each serves a frame from the guest, and returns false if it is malformed. */
 bool clients_on_exit(struct shim *shim, const struct frame *frame);

@@ -2,6 +2,7 @@
 
 #include "common/path.h"
 #include "daemon/helpers/shim/fs/tree.h"
+#include "daemon/helpers/shim/loop/task.h"
 #include "daemon/lib/contract/shim.h"
 #include "daemon/lib/shim_status.h"
 
@@ -23,28 +24,28 @@ void disk_usage_measure_now(const struct disk_usage *disk_usage)
     status_set(disk_usage->status_fd, STATUS_DISK_BYTES, tree_measure(disk_usage->path));
 }
 
-static void *measure(void *argument)
+static void measure(void *disk_usage)
 {
-    struct disk_usage *disk_usage = argument;
-
     disk_usage_measure_now(disk_usage);
-    disk_usage->busy = false;
-    return NULL;
 }
 
-/* A thread that ends with its work costs an idle sandbox nothing, as libuv's pool would. */
+static void on_measured(void *context)
+{
+    struct disk_usage *disk_usage = context;
+
+    disk_usage->busy = false;
+}
+
 static void on_timer(uv_timer_t *timer)
 {
     struct disk_usage *disk_usage = timer->data;
-    pthread_t thread;
 
     disk_usage->not_before_ms = uv_now(timer->loop) + INTERVAL_MS;
-    if (atomic_exchange(&disk_usage->busy, true))
+    if (disk_usage->busy)
         disk_usage_request(disk_usage);
-    else if (pthread_create(&thread, NULL, measure, disk_usage) == 0)
-        pthread_detach(thread);
     else
-        disk_usage->busy = false;
+        task_start(timer->loop, measure, on_measured, disk_usage);
+    disk_usage->busy = true;
 }
 
 void disk_usage_request(struct disk_usage *disk_usage)

@@ -1,7 +1,7 @@
 /* Keeps the size of the writable layers in the status file, so that `ls` need measure nothing. */
 #pragma once
 
-#include <stdatomic.h>
+#include <stdbool.h>
 #include <uv.h>
 
 struct disk_usage {
@@ -9,7 +9,7 @@ struct disk_usage {
     int status_fd;
     uv_timer_t timer;
     uint64_t not_before_ms;
-    atomic_bool busy;
+    bool busy;
 };
 
 void disk_usage_init(struct disk_usage *disk_usage, uv_loop_t *loop, const char *dir,

@@ -135,7 +135,7 @@ void shim_set_guest_clock(struct shim *shim)
 {
     int64_t now_ms = clock_wall_ms();
 
-    if (shim->boot.qemu && !shim->frozen && channel_has_room(shim->channel, 0))
+    if (shim->boot.qemu && !freezer_is_held(&shim->freezer) && channel_has_room(shim->channel))
         channel_send(shim->channel, FRAME_CLOCK, 0, &now_ms, sizeof now_ms);
 }
 
@@ -143,7 +143,7 @@ int shim_connect_guest(struct shim *shim, int port, struct error *error)
 {
     int ours, theirs;
 
-    if (!shim->ready || !channel_has_room(shim->channel, 1)) {
+    if (!shim->ready || channel_room_for_connections(shim->channel) == 0) {
         error_set(error, ERROR_LIMIT, "the sandbox can take no more connections");
         return -1;
     }

@@ -3,8 +3,11 @@
 #include "common/confined.h"
 #include "common/fd.h"
 #include "common/text.h"
+#include "daemon/helpers/shim/loop/task.h"
+#include "daemon/helpers/shim/loop/watch.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/inotify.h>
 #include <sys/sendfile.h>
@@ -31,11 +34,18 @@ struct pair {
 };
 
 struct mirror {
+    uv_loop_t *loop;
     int inotify_fd;
-    uv_poll_t watch;
-    uv_timer_t delay;
+    struct watch *watch;
+    struct alarm *delay;
+    bool polls; /* inotify does not see every change */
     struct pair *pairs;
     size_t pair_count;
+
+    uint64_t requested, finished; /* passes; one is under way while these differ */
+    pthread_mutex_t copying;
+    void (*on_pass)(void *context);
+    void *context;
 };
 
 static struct file_stamp stamp_of(const struct side *side, const char *name)
@@ -96,9 +106,12 @@ static bool has_changed(const struct side *side, const char *name)
 }
 
 /* If both have changed, the guest's is the one in use. A copy that fails is tried again. */
-void mirror_flush(struct mirror *mirror)
+static void copy_changes(void *context)
 {
-    for (size_t i = 0; mirror && i < mirror->pair_count; i++) {
+    struct mirror *mirror = context;
+
+    pthread_mutex_lock(&mirror->copying);
+    for (size_t i = 0; i < mirror->pair_count; i++) {
         AUTO_ERROR struct error error = {0};
         struct pair *pair = &mirror->pairs[i];
 
@@ -107,40 +120,96 @@ void mirror_flush(struct mirror *mirror)
         else if (has_changed(&pair->host, pair->name))
             copy(pair->name, &pair->host, &pair->guest, &error);
     }
+    pthread_mutex_unlock(&mirror->copying);
 }
 
-static void on_events(uv_poll_t *watch, int status, int events);
-
-static void on_delay(uv_timer_t *delay)
+static bool has_changes(const struct mirror *mirror)
 {
-    struct mirror *mirror = delay->data;
+    for (size_t i = 0; i < mirror->pair_count; i++) {
+        const struct pair *pair = &mirror->pairs[i];
+
+        if (has_changed(&pair->guest, pair->name) || has_changed(&pair->host, pair->name))
+            return true;
+    }
+    return false;
+}
+
+static void on_copied(void *context)
+{
+    struct mirror *mirror = context;
+
+    if (++mirror->finished < mirror->requested)
+        task_start(mirror->loop, copy_changes, on_copied, mirror);
+    if (mirror->on_pass)
+        mirror->on_pass(mirror->context);
+}
+
+uint64_t mirror_request(struct mirror *mirror)
+{
+    if (!mirror)
+        return 0;
+    if (mirror->finished < mirror->requested) {
+        mirror->requested = mirror->finished + 2; /* the pass under way may miss the change */
+    } else if (has_changes(mirror)) {
+        mirror->requested++;
+        task_start(mirror->loop, copy_changes, on_copied, mirror);
+    }
+    return mirror->requested;
+}
+
+bool mirror_has_finished(const struct mirror *mirror, uint64_t pass)
+{
+    return !mirror || pass <= mirror->finished;
+}
+
+void mirror_observe(struct mirror *mirror, void (*on_pass)(void *context), void *context)
+{
+    if (!mirror)
+        return;
+    mirror->on_pass = on_pass;
+    mirror->context = context;
+}
+
+void mirror_finish(struct mirror *mirror)
+{
+    if (!mirror)
+        return;
+    copy_changes(mirror);
+    mirror->finished = mirror->requested;
+}
+
+static void on_delay(void *context)
+{
+    struct mirror *mirror = context;
     char events[16 * KIB];
 
-    if (mirror->inotify_fd >= 0 && read(mirror->inotify_fd, events, sizeof events) != 0)
-        uv_poll_start(&mirror->watch, UV_READABLE, on_events);
-    mirror_flush(mirror);
+    if (mirror->watch && read(mirror->inotify_fd, events, sizeof events) != 0)
+        watch_set(mirror->watch, UV_READABLE);
+    if (mirror->polls)
+        alarm_set(mirror->delay, POLL_INTERVAL_MS);
+    mirror_request(mirror);
 }
 
 /* Waiting a moment makes one copy of a burst of writes, and bounds what a guest can cost us. */
-static void on_events(uv_poll_t *watch, int status, int events)
+static void on_events(void *context, int events)
 {
-    struct mirror *mirror = watch->data;
+    struct mirror *mirror = context;
 
-    (void)status, (void)events;
-    uv_poll_stop(watch);
-    uv_timer_start(&mirror->delay, on_delay, DELAY_MS, uv_timer_get_repeat(&mirror->delay));
+    (void)events;
+    watch_set(mirror->watch, 0);
+    alarm_set(mirror->delay, DELAY_MS);
 }
 
 struct mirror *mirror_new(uv_loop_t *loop)
 {
     struct mirror *mirror = memory_new(sizeof *mirror);
 
-    uv_timer_init(loop, &mirror->delay);
+    mirror->loop = loop;
+    pthread_mutex_init(&mirror->copying, NULL);
     mirror->inotify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     if (mirror->inotify_fd >= 0)
-        uv_poll_init(loop, &mirror->watch, mirror->inotify_fd);
-    mirror->watch.data = mirror->delay.data = mirror;
-    uv_timer_start(&mirror->delay, on_delay, 0, 0);
+        mirror->watch = watch_new(loop, mirror->inotify_fd, 0, on_events, mirror);
+    mirror->delay = alarm_new(loop, 0, on_delay, mirror);
     return mirror;
 }
 
@@ -150,7 +219,7 @@ static void watch(struct mirror *mirror, int dir_fd)
     AUTO_FREE char *path = text_printf("/proc/self/fd/%d", dir_fd);
 
     if (inotify_add_watch(mirror->inotify_fd, path, CHANGES) < 0)
-        uv_timer_set_repeat(&mirror->delay, POLL_INTERVAL_MS);
+        mirror->polls = true;
 }
 
 bool mirror_add(struct mirror *mirror, int host_dir_fd, int guest_dir_fd, const char *name,

@@ -18,5 +18,13 @@ bool mirror_add(struct mirror *mirror, int host_dir_fd, int guest_dir_fd, const 
 /* Whether this name in this directory of the guest's is mirrored. Accepts NULL. */
 bool mirror_has(const struct mirror *mirror, int guest_dir_fd, const char *name);
 
-/* Copies now what has changed; otherwise that happens within a moment. Accepts NULL. */
-void mirror_flush(struct mirror *mirror);
+/* Has what has changed copied now, off the loop; otherwise that happens within a moment. Returns a
+ * pass, for mirror_has_finished. Both accept NULL. */
+uint64_t mirror_request(struct mirror *mirror);
+bool mirror_has_finished(const struct mirror *mirror, uint64_t pass);
+
+/* `on_pass` is called on the loop as each pass finishes. Accepts NULL. */
+void mirror_observe(struct mirror *mirror, void (*on_pass)(void *context), void *context);
+
+/* For when the loop has ended: finishes every pass before it returns. Accepts NULL. */
+void mirror_finish(struct mirror *mirror);

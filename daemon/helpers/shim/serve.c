@@ -1,8 +1,11 @@
-/* The shim's event loop. */
+/* The shim's event loop. Every terminal of the sandbox passes through it, so nothing on it waits:
+ * see loop/task.h. */
 #include "daemon/helpers/shim/control.h"
+#include "daemon/helpers/shim/loop/listener.h"
+#include "daemon/helpers/shim/loop/watch.h"
 #include "daemon/helpers/shim/shim.h"
 
-#include <sys/socket.h>
+#include <signal.h>
 
 enum {
     STOP_GRACE_MS = 1500,        /* a little more than the guest gives its own processes */
@@ -10,72 +13,70 @@ enum {
     CLOCK_INTERVAL_MS = 5000,
 };
 
-static void on_connection(uv_poll_t *watch, int status, int events)
+static void on_attach(void *shim, int fd)
 {
-    struct shim *shim = watch->data;
-    bool is_attach = watch == &shim->attach.watch;
-    int fd = accept4(is_attach ? shim->attach.fd : shim->control.fd, NULL, NULL, SOCK_CLOEXEC);
-
-    (void)status, (void)events;
-    if (fd >= 0 && is_attach)
-        clients_add(shim, fd);
-    else if (fd >= 0)
-        control_serve(shim, fd);
+    clients_add(shim, fd);
 }
 
-static void on_channel(uv_poll_t *watch, int status, int events)
+static void on_control(void *shim, int fd)
 {
-    struct shim *shim = watch->data;
+    control_add(shim, fd);
+}
 
-    (void)status, (void)events;
+static void on_mirror_pass(void *shim)
+{
+    clients_resume(shim);
+}
+
+static void on_channel(void *context, int events)
+{
+    struct shim *shim = context;
+
+    (void)events;
     if (channel_dispatch(shim->channel, &shim->end))
         return;
     if (shim->end.code == ERROR_UNAVAILABLE)
         error_set(&shim->end, ERROR_FAILED, "the guest ended by itself");
-    uv_poll_stop(watch);
-    uv_stop(watch->loop);
+    watch_free(&shim->channel_watch);
+    uv_stop(shim->loop);
 }
 
-static void on_console(uv_poll_t *watch, int status, int events)
+static void on_console(void *context, int events)
 {
+    struct shim *shim = context;
+
     (void)events;
-    if (status < 0 || !shim_read_console(watch->data))
-        uv_poll_stop(watch);
+    if (!shim_read_console(shim))
+        watch_free(&shim->console_watch);
 }
 
-static void on_clock_timer(uv_timer_t *timer)
+static void on_clock_alarm(void *context)
 {
-    shim_set_guest_clock(timer->data);
+    struct shim *shim = context;
+
+    shim_set_guest_clock(shim);
+    alarm_set(shim->clock_alarm, CLOCK_INTERVAL_MS);
 }
 
-static void on_stop_timer(uv_timer_t *timer)
+static void on_stop_alarm(void *loop)
 {
-    uv_stop(timer->loop);
+    uv_stop(loop);
 }
 
 static void on_stop_signal(uv_signal_t *signal, int number)
 {
-    AUTO_ERROR struct error ignored = {0};
     struct shim *shim = signal->data;
+    uint64_t grace_ms = shim->boot.docker ? DOCKER_STOP_GRACE_MS : STOP_GRACE_MS;
 
     (void)number;
     if (shim->stopping)
         return;
     shim->stopping = true;
     status_release(shim->status_fd, STATUS_SERVING);
-    uv_poll_stop(&shim->attach.watch);
     channel_send(shim->channel, FRAME_SHUT_DOWN, 0, NULL, 0);
-    cgroups_freeze(&shim->cgroups, false, &ignored);
-    supervisor_signal_all(&shim->supervisor, SIGCONT, &ignored);
-    uv_timer_start(&shim->stop_timer, on_stop_timer,
-                   shim->boot.docker ? DOCKER_STOP_GRACE_MS : STOP_GRACE_MS, 0);
-}
-
-static void watch(struct shim *shim, uv_poll_t *handle, int fd, uv_poll_cb on_readable)
-{
-    uv_poll_init(shim->loop, handle, fd);
-    handle->data = shim;
-    uv_poll_start(handle, UV_READABLE, on_readable);
+    freezer_turn_off(&shim->freezer);
+    clients_resume(shim);
+    shim->stop_alarm = alarm_new(shim->loop, grace_ms, on_stop_alarm, shim->loop);
 }
 
 void shim_serve(struct shim *shim)
@@ -83,17 +84,18 @@ void shim_serve(struct shim *shim)
     uv_loop_t *loop = shim->loop;
 
     uv_update_time(loop);
-    watch(shim, &shim->attach.watch, shim->attach.fd, on_connection);
-    watch(shim, &shim->control.watch, shim->control.fd, on_connection);
-    watch(shim, &shim->channel_watch, channel_poll_fd(shim->channel), on_channel);
-    watch(shim, &shim->console_watch, shim->supervisor.console_fd, on_console);
-    uv_timer_init(loop, &shim->stop_timer);
-    uv_timer_init(loop, &shim->clock_timer);
+    shim->attach_listener = listener_new(loop, shim->attach_fd, on_attach, shim);
+    shim->control_listener = listener_new(loop, shim->control_fd, on_control, shim);
+    shim->channel_watch =
+        watch_new(loop, channel_poll_fd(shim->channel), UV_READABLE, on_channel, shim);
+    shim->console_watch =
+        watch_new(loop, shim->supervisor.console_fd, UV_READABLE, on_console, shim);
+    mirror_observe(shim->volumes.mirror, on_mirror_pass, shim);
     uv_signal_init(loop, &shim->stop_signal);
-    shim->clock_timer.data = shim->stop_signal.data = shim;
+    shim->stop_signal.data = shim;
     uv_signal_start(&shim->stop_signal, on_stop_signal, SIGTERM);
     if (shim->boot.qemu)
-        uv_timer_start(&shim->clock_timer, on_clock_timer, 0, CLOCK_INTERVAL_MS);
+        shim->clock_alarm = alarm_new(loop, 0, on_clock_alarm, shim);
     disk_usage_request(&shim->disk_usage);
 
     uv_run(loop, UV_RUN_DEFAULT);

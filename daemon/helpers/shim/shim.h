@@ -9,23 +9,19 @@
 #include "daemon/helpers/shim/boot_layer.h"
 #include "daemon/helpers/shim/clients.h"
 #include "daemon/helpers/shim/disk_usage.h"
+#include "daemon/helpers/shim/freezer.h"
 #include "daemon/helpers/shim/net/net.h"
 #include "daemon/helpers/shim/supervisor.h"
 #include "daemon/helpers/shim/volumes.h"
 #include "daemon/lib/channel/channel.h"
 #include "daemon/lib/shim_status.h"
 
-struct listener {
-    int fd;
-    uv_poll_t watch;
-};
-
 struct shim {
     struct boot boot;
     uv_loop_t *loop;
     struct journal *journal; /* NULL when none is kept */
     int status_fd;
-    struct listener attach, control;
+    int attach_fd, control_fd; /* listening */
 
     struct cgroups cgroups;
     bool in_namespaces;
@@ -35,17 +31,19 @@ struct shim {
     struct root root;
     struct volumes volumes;
     struct supervisor supervisor;
+    struct freezer freezer;
     struct disk_usage disk_usage;
 
     struct channel *channel;
     uint32_t last_stream_id;
     struct buffer console; /* its end */
     struct clients clients;
-    bool ready, frozen, stopping;
+    bool ready, stopping;
 
-    uv_poll_t channel_watch, console_watch;
+    struct listener *attach_listener, *control_listener;
+    struct watch *channel_watch, *console_watch;
     uv_signal_t stop_signal;
-    uv_timer_t stop_timer, clock_timer;
+    struct alarm *stop_alarm, *clock_alarm;
     struct error end; /* why the guest ended, if it was not asked to */
 };
 

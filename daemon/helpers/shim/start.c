@@ -17,13 +17,12 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-static bool listen_at(struct listener *listener, const char *dir, const char *name,
-                      struct error *error)
+static bool listen_at(int *fd, const char *dir, const char *name, struct error *error)
 {
     AUTO_FREE char *path = path_join(dir, name);
 
-    listener->fd = socket_listen(path, error);
-    return listener->fd >= 0;
+    *fd = socket_listen(path, error);
+    return *fd >= 0;
 }
 
 static bool claim_instance(struct shim *shim, struct error *error)
@@ -31,6 +30,7 @@ static bool claim_instance(struct shim *shim, struct error *error)
     const struct boot *boot = &shim->boot;
 
     shim->loop = uv_default_loop();
+    shim->freezer = (struct freezer){&shim->cgroups, &shim->supervisor};
     shim->status_fd = status_open(boot->dir, true, error);
     if (shim->status_fd < 0 || !status_take(shim->status_fd, STATUS_SHIM, error))
         return false;
@@ -40,8 +40,8 @@ static bool claim_instance(struct shim *shim, struct error *error)
     disk_usage_init(&shim->disk_usage, shim->loop, boot->dir, shim->status_fd);
 
     return (!boot->journal || (shim->journal = journal_open(boot->journal, error))) &&
-           listen_at(&shim->attach, boot->dir, SHIM_ATTACH_SOCKET, error) &&
-           listen_at(&shim->control, boot->dir, SHIM_CONTROL_SOCKET, error);
+           listen_at(&shim->attach_fd, boot->dir, SHIM_ATTACH_SOCKET, error) &&
+           listen_at(&shim->control_fd, boot->dir, SHIM_CONTROL_SOCKET, error);
 }
 
 /* Root's shim must make files as the guest's user, like anyone's, and still keep its capabilities.
@@ -113,6 +113,7 @@ static bool start_network(struct shim *shim, struct error *error)
     const struct net_sandbox sandbox = {
         .name = shim->boot.sandbox,
         .is_vm = shim->boot.qemu != NULL,
+        .connections_max = channel_connections_max(),
         .journal = shim->journal,
         .connect = connect_guest,
         .add_authority = add_authority,
@@ -158,17 +159,16 @@ static void record_exit(struct shim *shim)
 
 void shim_stop(struct shim *shim)
 {
-    AUTO_ERROR struct error ignored = {0};
-
     /* Before this point, what there is to tidy may be another shim's; the driver sees to it. */
     if (!shim->in_namespaces)
         return;
     status_release(shim->status_fd, STATUS_SERVING);
-    cgroups_freeze(&shim->cgroups, false, &ignored); /* v1 holds back even SIGKILL */
+    freezer_turn_off(&shim->freezer); /* cgroup v1 holds back even SIGKILL */
     supervisor_end(&shim->supervisor);
     if (shim->net)
         net_stop(shim->net);
-    mirror_flush(shim->volumes.mirror);
+    mirror_finish(shim->volumes.mirror);
+    clients_resume(shim);
     view_finish(shim->boot.dir);
     shares_hand_back(shim->boot.dir);
     cgroups_remove(shim->boot.dir);

@@ -1,7 +1,6 @@
 #include "daemon/helpers/shim/supervisor.h"
 
 #include "common/child.h"
-#include "common/clock.h"
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/socket.h"
@@ -9,7 +8,6 @@
 
 #include <errno.h>
 #include <linux/capability.h>
-#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -18,10 +16,6 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-enum {
-    ORDER_TIMEOUT_MS = 5000
-};
 
 struct spawn {
     struct child_spec spec;
@@ -73,7 +67,7 @@ bool supervisor_start(struct supervisor *supervisor, struct error *error)
 
     if (!program || !socket_pair(SOCK_STREAM, &supervisor->channel_fd, &their_channel, error) ||
         !socket_pair(SOCK_SEQPACKET, &supervisor->orders_fd, &their_orders, error) ||
-        !fd_pipe(console, error))
+        !fd_set_nonblocking(supervisor->orders_fd, true, error) || !fd_pipe(console, error))
         return false;
     supervisor->console_fd = console[0];
     strlist_add(&argv, program);
@@ -131,15 +125,27 @@ bool supervisor_launch(const struct supervisor *supervisor, int network_fd, stru
     return socket_send_fds(supervisor->orders_fd, &network_fd, 1, error) || has_ended(error);
 }
 
-bool supervisor_signal_all(const struct supervisor *supervisor, int number, struct error *error)
+bool supervisor_signal_all(struct supervisor *supervisor, int number, struct error *error)
 {
     char order = (char)number;
 
+    if (supervisor->pid == 0)
+        return error_set(error, ERROR_UNAVAILABLE, "the sandbox has ended");
     kill(supervisor->pid, SIGCONT);
-    return fd_write_all(supervisor->orders_fd, &order, 1, error) &&
-           fd_wait(supervisor->orders_fd, POLLIN, clock_now_ms() + ORDER_TIMEOUT_MS, error) &&
-           (read(supervisor->orders_fd, &order, 1) == 1 ||
-            error_set(error, ERROR_UNAVAILABLE, "the sandbox has ended"));
+    supervisor_has_signalled(supervisor); /* answers that nobody waited for must not pile up */
+    if (!socket_send(supervisor->orders_fd, &order, 1, NULL, 0, error))
+        return error_wrap(error, "the sandbox's supervisor does not answer");
+    supervisor->signals_pending++;
+    return true;
+}
+
+bool supervisor_has_signalled(struct supervisor *supervisor)
+{
+    char answer;
+
+    while (read(supervisor->orders_fd, &answer, 1) == 1)
+        supervisor->signals_pending--;
+    return supervisor->signals_pending == 0;
 }
 
 void supervisor_end(struct supervisor *supervisor)

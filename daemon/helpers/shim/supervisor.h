@@ -8,6 +8,7 @@
 struct supervisor {
     pid_t pid; /* 0 when there is none */
     int orders_fd;
+    unsigned signals_pending;
     int channel_fd; /* the shim's end, for the caller to take over */
     int console_fd; /* non-blocking: what the runtime or the VM's kernel says */
 };
@@ -24,8 +25,9 @@ bool supervisor_prepare(const struct supervisor *supervisor, const struct boot *
                         struct error *error);
 bool supervisor_launch(const struct supervisor *supervisor, int network_fd, struct error *error);
 
-/* Sends a signal to every process in the namespace. */
-bool supervisor_signal_all(const struct supervisor *supervisor, int number, struct error *error);
+/* Has a signal sent to every process in the namespace; and tells whether all such have been. */
+bool supervisor_signal_all(struct supervisor *supervisor, int number, struct error *error);
+bool supervisor_has_signalled(struct supervisor *supervisor);
 
 /* Returns when all of them have gone. */
 void supervisor_end(struct supervisor *supervisor);

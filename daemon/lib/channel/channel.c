@@ -15,7 +15,10 @@
 #define OWN_EVENT UINT64_MAX
 
 enum {
-    EVENTS_MAX = 16
+    EVENTS_MAX = 16,
+
+    /* One for its stream, two for the shim's relay, and one that is kept for commands. */
+    DESCRIPTORS_PER_CONNECTION = 4,
 };
 
 struct channel {
@@ -143,10 +146,33 @@ void channel_send_number(struct channel *channel, enum frame_type type, uint32_t
     channel_send(channel, type, id, &number, sizeof number);
 }
 
-bool channel_has_room(const struct channel *channel, size_t count)
+bool channel_has_room(const struct channel *channel)
 {
-    return channel->streams.count + count <= CHANNEL_STREAMS_MAX &&
-           channel->streams.queue.length <= QUEUE_ROOM;
+    return channel->streams.queue.length <= QUEUE_ROOM;
+}
+
+static size_t room(const struct channel *channel, size_t used, size_t max)
+{
+    return channel_has_room(channel) && used < max ? max - used : 0;
+}
+
+size_t channel_room_for_commands(const struct channel *channel)
+{
+    size_t streams_max = (size_t)CHANNEL_COMMANDS_MAX * STANDARD_COUNT;
+
+    return room(channel, channel->streams.one_way_count, streams_max) / STANDARD_COUNT;
+}
+
+size_t channel_room_for_connections(const struct channel *channel)
+{
+    return room(channel, channel->streams.two_way_count, channel_connections_max());
+}
+
+size_t channel_connections_max(void)
+{
+    size_t affordable = getdtablesize() / DESCRIPTORS_PER_CONNECTION;
+
+    return affordable < CHANNEL_CONNECTIONS_MAX ? affordable : CHANNEL_CONNECTIONS_MAX;
 }
 
 void channel_open(struct channel *channel, uint32_t id, int fd, unsigned directions)

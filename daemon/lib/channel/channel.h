@@ -10,8 +10,11 @@
 
 #define CHANNEL_WINDOW (512 * KIB)
 
+/* A connection is one stream that goes both ways, and a command is STANDARD_COUNT that go one way.
+ * Neither can take the other's room. */
 enum {
-    CHANNEL_STREAMS_MAX = 2048
+    CHANNEL_COMMANDS_MAX = 1024,
+    CHANNEL_CONNECTIONS_MAX = 4096,
 };
 
 enum stream_direction {
@@ -40,8 +43,15 @@ void channel_send(struct channel *channel, enum frame_type type, uint32_t id, co
 void channel_send_number(struct channel *channel, enum frame_type type, uint32_t id,
                          uint32_t number);
 
-/* Whether `count` more streams, and a message, stay within the limits. */
-bool channel_has_room(const struct channel *channel, size_t count);
+/* Whether the peer has read enough for one more message to be queued. */
+bool channel_has_room(const struct channel *channel);
+
+/* How many more may be opened. */
+size_t channel_room_for_commands(const struct channel *channel);
+size_t channel_room_for_connections(const struct channel *channel);
+
+/* CHANNEL_CONNECTIONS_MAX, or fewer if this process would have no descriptors left for commands. */
+size_t channel_connections_max(void);
 
 /* Takes over `fd`, which is a non-blocking pipe, socket or terminal, and closes it once each of its
  * `directions` has ended. */

@@ -19,6 +19,7 @@ struct stream {
     uint32_t id;
     int fd;
     unsigned directions; /* those that have not ended */
+    size_t *count;       /* the one of `streams` that includes it */
     uint32_t watched;
     bool widened;
 
@@ -58,7 +59,7 @@ static void stream_free(struct streams *streams, struct stream *stream)
     close(stream->fd);
     buffer_clear(&stream->unwritten);
     TAILQ_REMOVE(&streams->list, stream, link);
-    streams->count--;
+    (*stream->count)--;
     free(stream);
 }
 
@@ -244,7 +245,9 @@ void streams_open(struct streams *streams, uint32_t id, int fd, unsigned directi
     *stream = (struct stream){.id = id, .fd = fd, .directions = directions};
     stream->credit = CHANNEL_WINDOW;
     TAILQ_INSERT_TAIL(&streams->list, stream, link);
-    streams->count++;
+    stream->count = directions == (STREAM_SENDS | STREAM_RECEIVES) ? &streams->two_way_count
+                                                                   : &streams->one_way_count;
+    (*stream->count)++;
     stream_settle(streams, stream);
 }
 

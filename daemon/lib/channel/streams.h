@@ -10,7 +10,7 @@ struct streams {
     struct buffer queue;
     bool backlogged; /* the peer is not keeping up, so nothing more is read */
     TAILQ_HEAD(, stream) list;
-    size_t count;
+    size_t one_way_count, two_way_count; /* as they were opened */
 };
 
 /* Changes the events that are watched for on a descriptor. With none it leaves the set, or its

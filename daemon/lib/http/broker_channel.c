@@ -2,14 +2,18 @@
 
 #include "common/socket.h"
 
+#include <errno.h>
+
 bool broker_channel_send(int channel, const struct json *message, const int *fds,
                          struct error *error)
 {
     CLEANUP(buffer_wipe) struct buffer text = {0};
 
     json_write(message, &text);
-    if (text.length > BROKER_PACKET_SIZE_MAX)
-        return error_set(error, ERROR_LIMIT, "it is too large for the broker");
+    if (text.length > BROKER_PACKET_SIZE_MAX) {
+        errno = EMSGSIZE;
+        return error_errno(error, "cannot send a message");
+    }
     return socket_send(channel, text.data, text.length, fds, fds ? BROKER_SOCKET_COUNT : 0, error);
 }
 

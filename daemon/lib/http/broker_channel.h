@@ -19,7 +19,7 @@ enum broker_socket {
     BROKER_SOCKET_COUNT
 };
 
-/* `fds` is NULL, or both sockets, which stay the caller's. */
+/* `fds` is NULL, or both sockets, which stay the caller's. A failure leaves errno set. */
 bool broker_channel_send(int channel, const struct json *message, const int *fds,
                          struct error *error);
 

@@ -102,6 +102,12 @@ static size_t drain(const struct link *link, int fd)
     return total;
 }
 
+static void assert_no_streams(const struct channel *channel)
+{
+    ck_assert_uint_eq(channel_room_for_commands(channel), CHANNEL_COMMANDS_MAX);
+    ck_assert_uint_eq(channel_room_for_connections(channel), channel_connections_max());
+}
+
 TEST(a_stalled_stream_is_bounded_holds_up_no_other_and_loses_nothing)
 {
     CLEANUP(link_clear) struct link link = link_new();
@@ -136,8 +142,8 @@ TEST(each_direction_ends_by_itself)
     settle(&link);
     ck_assert_int_eq(read(near, &byte, 1), 1);
     ck_assert_int_eq(read(near, &byte, 1), 0);
-    ck_assert(channel_has_room(link.near, CHANNEL_STREAMS_MAX));
-    ck_assert(channel_has_room(link.far, CHANNEL_STREAMS_MAX));
+    assert_no_streams(link.near);
+    assert_no_streams(link.far);
 }
 
 TEST(a_writer_learns_that_its_reader_has_gone)

@@ -8,9 +8,9 @@
 /* `ca_bundle` is what the broker verifies servers by; NULL for OpenSSL's default. */
 struct broker_link *broker_link_new(struct net *net, const char *ca_bundle);
 
-/* Serves "net.secrets". */
-bool broker_link_set_secrets(struct broker_link *link, const struct json *secrets,
-                             struct json *reply, struct error *error);
+/* Serves "net.secrets", as net_control does. */
+void broker_link_set_secrets(struct broker_link *link, const struct json *secrets,
+                             struct json *reply, net_callback *callback, void *context);
 
 /* Whether some secret is bound to this host. */
 bool broker_link_covers(const struct broker_link *link, const struct host *host, uint16_t port);

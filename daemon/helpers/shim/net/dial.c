@@ -1,7 +1,7 @@
 #include "daemon/helpers/shim/net/dial.h"
 
 #include "common/fd.h"
-#include "daemon/helpers/shim/net/watch.h"
+#include "daemon/helpers/shim/loop/watch.h"
 
 #include <errno.h>
 #include <netinet/tcp.h>
@@ -22,6 +22,8 @@ struct attempt {
 
 struct dial {
     uv_loop_t *loop;
+    struct quota *quota;
+    size_t quota_taken;
     uint16_t port;
     dial_callback *callback;
     void *context;
@@ -48,6 +50,8 @@ static void finish(struct dial *dial, struct attempt *winner)
     }
     for (size_t i = 0; i < dial->count; i++)
         drop(&dial->attempts[i]);
+    for (; dial->quota_taken > 0; dial->quota_taken--)
+        quota_release(dial->quota);
     alarm_free(&dial->alarm);
     dial->callback(dial->context, fd, winner ? &winner->address : NULL, dial->failure);
     free(dial);
@@ -116,21 +120,26 @@ static void on_alarm(void *context)
 {
     struct dial *dial = context;
 
-    if (dial->started < dial->count) {
-        start_next(dial);
-    } else {
+    if (dial->started == dial->count) {
         dial->failure = ETIMEDOUT;
         finish(dial, NULL);
+    } else if (quota_take(dial->quota)) {
+        dial->quota_taken++;
+        start_next(dial);
+    } else {
+        dial->count = dial->started; /* at the limit, the attempts under way must do */
+        alarm_set(dial->alarm, TIMEOUT_MS);
     }
 }
 
-void dial_start(uv_loop_t *loop, const struct resolution *resolution, uint16_t port,
-                dial_callback *callback, void *context)
+void dial_start(uv_loop_t *loop, struct quota *quota, const struct resolution *resolution,
+                uint16_t port, dial_callback *callback, void *context)
 {
     size_t count = resolution->address_count;
     struct dial *dial = memory_new(sizeof *dial + count * sizeof dial->attempts[0]);
 
-    *dial = (struct dial){loop, port, callback, context, .failure = EHOSTUNREACH, .count = count};
+    *dial = (struct dial){loop,          quota, 0, port, callback, context, .failure = EHOSTUNREACH,
+                          .count = count};
     for (size_t i = 0; i < count; i++)
         dial->attempts[i] = (struct attempt){dial, resolution->addresses[i], .fd = -1};
     dial->alarm = alarm_new(loop, TIMEOUT_MS, on_alarm, dial);

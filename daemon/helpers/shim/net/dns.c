@@ -2,10 +2,10 @@
 
 #include "common/fd.h"
 #include "common/text.h"
+#include "daemon/helpers/shim/loop/watch.h"
 #include "daemon/helpers/shim/net/dns_message.h"
 #include "daemon/helpers/shim/net/peers.h"
 #include "daemon/helpers/shim/net/resolver.h"
-#include "daemon/helpers/shim/net/watch.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -61,7 +61,7 @@ static void close_stream(void *context)
     watch_free(&stream->watch);
     alarm_free(&stream->idle);
     fd_close(&stream->fd);
-    stream->dns->net->connection_count--;
+    quota_release(&stream->dns->net->connections);
     free(stream);
 }
 

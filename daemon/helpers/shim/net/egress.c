@@ -1,10 +1,10 @@
 #include "daemon/helpers/shim/net/egress.h"
 
 #include "common/fd.h"
+#include "daemon/helpers/shim/loop/listener.h"
 #include "daemon/helpers/shim/net/broker_link.h"
 #include "daemon/helpers/shim/net/dial.h"
 #include "daemon/helpers/shim/net/dns.h"
-#include "daemon/helpers/shim/net/listener.h"
 #include "daemon/helpers/shim/net/netlink.h"
 #include "daemon/helpers/shim/net/peers.h"
 #include "daemon/helpers/shim/net/refusal.h"
@@ -55,7 +55,7 @@ static void forget(struct connection *connection)
 static void on_closed(void *context)
 {
     struct connection *connection = context;
-    connection->net->connection_count--;
+    quota_release(&connection->net->connections);
     forget(connection);
 }
 
@@ -252,7 +252,8 @@ static void on_dialled(void *context, int fd, const struct address *address, int
 static void on_proxy_resolved(void *context, const struct resolution *resolution)
 {
     struct connection *connection = context;
-    dial_start(connection->net->loop, resolution, connection->proxy->port, on_dialled, connection);
+    dial_start(connection->net->loop, &connection->net->connections, resolution,
+               connection->proxy->port, on_dialled, connection);
 }
 
 static void on_resolved(void *context, const struct resolution *resolution)
@@ -288,7 +289,7 @@ static void on_resolved(void *context, const struct resolution *resolution)
     } else if (passed.address_count == 0) {
         fail(connection, "the host cannot resolve the name");
     } else {
-        dial_start(net->loop, &passed, connection->port, on_dialled, connection);
+        dial_start(net->loop, &net->connections, &passed, connection->port, on_dialled, connection);
     }
 }
 
@@ -301,7 +302,8 @@ static void follow_route(struct connection *connection)
     struct net *net = connection->net;
 
     if (connection->route == ROUTE_HOST_PORT) {
-        dial_start(net->loop, &host_loopback, connection->port, on_dialled, connection);
+        dial_start(net->loop, &net->connections, &host_loopback, connection->port, on_dialled,
+                   connection);
     } else if (connection->route == ROUTE_PEER) {
         int fd = peers_connect(net->peers, &connection->host, connection->port);
         on_dialled(connection, fd, NULL, errno);

@@ -1,8 +1,8 @@
 #include "daemon/helpers/shim/net/inbound.h"
 
-#include "daemon/helpers/shim/net/listener.h"
+#include "daemon/helpers/shim/loop/listener.h"
+#include "daemon/helpers/shim/loop/watch.h"
 #include "daemon/helpers/shim/net/relay.h"
-#include "daemon/helpers/shim/net/watch.h"
 #include "daemon/lib/net_port.h"
 
 #include <stdlib.h>
@@ -46,7 +46,7 @@ static void on_closed(void *context)
 {
     struct visit *visit = context;
 
-    visit->net->connection_count--;
+    quota_release(&visit->net->connections);
     LIST_REMOVE(visit, link);
     free(visit);
 }

@@ -11,25 +11,13 @@
 #include "daemon/helpers/shim/net/relay.h"
 #include "daemon/helpers/shim/net/resolver.h"
 
-#include <sys/resource.h>
-
 enum {
-    CONNECTIONS_MAX = 4096,
-    DESCRIPTORS_PER_CONNECTION = 3, /* two sockets, and a share for the rest of the shim */
     LOGIN_INTERVAL_MS = 2000,
 
     /* Behind a proxy the host may know no outside name, and be slow to say so each time. */
     FAILED_LOOKUP_KEPT_MS = 1000,
     FAILED_LOOKUP_KEPT_BEHIND_PROXY_MS = 60 * 1000,
 };
-
-static size_t connection_limit(void)
-{
-    struct rlimit files = {0};
-    getrlimit(RLIMIT_NOFILE, &files);
-    rlim_t affordable = files.rlim_cur / DESCRIPTORS_PER_CONNECTION;
-    return affordable < CONNECTIONS_MAX ? affordable : CONNECTIONS_MAX;
-}
 
 static bool update(struct net *net, const struct json *plan, struct error *error)
 {
@@ -61,13 +49,12 @@ static bool start(struct net *net, const struct json *plan, const struct json *b
         return false;
 
     net->host_routes = netlink_open(NETLINK_ROUTE, error);
-    net->resolver = resolver_new(net->loop,
-                                 proxies_any(&net->proxies) ? FAILED_LOOKUP_KEPT_BEHIND_PROXY_MS
-                                                            : FAILED_LOOKUP_KEPT_MS,
-                                 error);
-    if (!net->host_routes || !net->resolver)
+    if (!net->host_routes)
         return false;
 
+    net->resolver =
+        resolver_new(net->loop, proxies_any(&net->proxies) ? FAILED_LOOKUP_KEPT_BEHIND_PROXY_MS
+                                                           : FAILED_LOOKUP_KEPT_MS);
     net->relays = relay_pool_new(net->loop);
     net->broker = broker_link_new(net, json_get_string(boot, "caBundle"));
     net->dns = dns_new(net);
@@ -88,7 +75,7 @@ struct net *net_new(uv_loop_t *loop, const struct net_sandbox *sandbox, const st
     net->loop = loop;
     net->sandbox = *sandbox;
     net->log.journal = sandbox->journal;
-    net->connections_max = connection_limit();
+    net->connections.max = sandbox->connections_max;
     return start(net, plan, boot, error) ? net : NULL;
 }
 
@@ -97,18 +84,23 @@ int net_namespace_fd(const struct net *net)
     return net->netns.fd;
 }
 
-bool net_control(struct net *net, const struct json *request, struct json *reply,
-                 struct error *error)
+void net_control(struct net *net, const struct json *request, struct json *reply,
+                 net_callback *callback, void *context)
 {
+    AUTO_ERROR struct error error = {0};
     const char *op = json_get_string(request, "op");
 
-    if (text_equal(op, "net.update"))
-        return update(net, json_get(request, "plan"), error);
-    if (text_equal(op, "net.secrets"))
-        return broker_link_set_secrets(net->broker, json_get(request, "secrets"), reply, error);
-    return error_set(error, ERROR_UNSUPPORTED,
-                     "the sandbox's network does not know this request: stop the sandbox, and "
-                     "run it again");
+    if (text_equal(op, "net.secrets")) {
+        broker_link_set_secrets(net->broker, json_get(request, "secrets"), reply, callback,
+                                context);
+    } else if (text_equal(op, "net.update")) {
+        callback(context, update(net, json_get(request, "plan"), &error) ? NULL : &error);
+    } else {
+        error_set(&error, ERROR_UNSUPPORTED,
+                  "the sandbox's network does not know this request: stop the sandbox, and "
+                  "run it again");
+        callback(context, &error);
+    }
 }
 
 bool net_admit_login(struct net *net, const char *url, struct error *error)

@@ -19,6 +19,7 @@ struct net;
 struct net_sandbox {
     const char *name;
     bool is_vm;
+    size_t connections_max;
     struct journal *journal; /* NULL when none is kept */
 
     /* A non-blocking stream socket that leads to a TCP port on the guest's loopback, of either
@@ -40,15 +41,19 @@ struct net *net_new(uv_loop_t *loop, const struct net_sandbox *sandbox, const st
 /* The namespace, for the OCI runtime or QEMU to join. The descriptor is borrowed. */
 int net_namespace_fd(const struct net *net);
 
-/* Serves a control request, and adds its results to `reply`.
+/* `failure` is NULL for success. */
+typedef void net_callback(void *context, const struct error *failure);
+
+/* Serves a control request, and calls back exactly once, perhaps before it returns. It adds its
+ * results to `reply`, which must last until then.
  *
  *   net.update   {plan}: puts another plan's lists and published ports in force.
  *   net.secrets  {secrets:[{id,name,value,hosts}]} → {placeholders:{ID:…}, withheld:{ID:why}}:
  *                gives the broker these values. An id keeps its placeholder for the whole boot.
  *                One that is not mentioned keeps its value; one without "value" loses it.
  */
-bool net_control(struct net *net, const struct json *request, struct json *reply,
-                 struct error *error);
+void net_control(struct net *net, const struct json *request, struct json *reply,
+                 net_callback *callback, void *context);
 
 /* Judges a link that the guest wants opened in the host's browser. If it is for one of the
  * profile's login hosts, this relays its callback port for a while and returns true. */

@@ -1,7 +1,7 @@
 #include "daemon/helpers/shim/net/netns.h"
 
 #include "common/fd.h"
-#include "daemon/helpers/shim/net/listener.h"
+#include "daemon/helpers/shim/loop/listener.h"
 #include "daemon/helpers/shim/net/netlink.h"
 #include "daemon/helpers/shim/net/redirect.h"
 

@@ -4,9 +4,9 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/socket.h"
+#include "daemon/helpers/shim/loop/listener.h"
+#include "daemon/helpers/shim/loop/watch.h"
 #include "daemon/helpers/shim/net/inbound.h"
-#include "daemon/helpers/shim/net/listener.h"
-#include "daemon/helpers/shim/net/watch.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -36,6 +36,7 @@ static void on_port(void *context, int events)
     (void)events;
 
     watch_free(&caller->watch);
+    quota_release(&caller->net->connections);
     if (recv(caller->fd, &port, sizeof port, 0) == sizeof port)
         inbound_connect(caller->net, caller->fd, ntohs(port));
     else
@@ -44,8 +45,10 @@ static void on_port(void *context, int events)
 
 static void on_connection(void *context, int fd)
 {
-    struct caller *caller = memory_new(sizeof *caller);
+    if (!state_admit(context, fd))
+        return;
 
+    struct caller *caller = memory_new(sizeof *caller);
     *caller = (struct caller){context, fd};
     caller->watch = watch_new(caller->net->loop, fd, UV_READABLE, on_port, caller);
 }

@@ -1,7 +1,7 @@
 #include "daemon/helpers/shim/net/proxy.h"
 
 #include "common/text.h"
-#include "daemon/helpers/shim/net/watch.h"
+#include "daemon/helpers/shim/loop/watch.h"
 #include "daemon/lib/http/base64.h"
 #include "daemon/lib/http/url.h"
 

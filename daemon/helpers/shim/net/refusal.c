@@ -2,8 +2,8 @@
 
 #include "common/fd.h"
 #include "common/text.h"
+#include "daemon/helpers/shim/loop/watch.h"
 #include "daemon/helpers/shim/net/relay.h"
-#include "daemon/helpers/shim/net/watch.h"
 #include "daemon/lib/http/http_gate.h"
 
 #include <http_parser.h>
@@ -53,7 +53,7 @@ static void finish(void *context)
         fd_close(&refusal->fd);
     else
         relay_reset_socket(&refusal->fd);
-    refusal->net->connection_count--;
+    quota_release(&refusal->net->connections);
     free(refusal);
 }
 

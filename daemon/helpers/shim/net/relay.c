@@ -1,7 +1,7 @@
 #include "daemon/helpers/shim/net/relay.h"
 
 #include "common/fd.h"
-#include "daemon/helpers/shim/net/watch.h"
+#include "daemon/helpers/shim/loop/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,15 +1,12 @@
 #include "daemon/helpers/shim/net/resolver.h"
 
-#include "common/fd.h"
 #include "common/text.h"
-#include "daemon/helpers/shim/net/watch.h"
+#include "daemon/helpers/shim/loop/task.h"
 
 #include <netdb.h>
-#include <pthread.h>
 #include <resolv.h>
 #include <stdlib.h>
 #include <sys/queue.h>
-#include <unistd.h>
 
 enum {
     THREADS_MAX = 16,
@@ -28,9 +25,9 @@ struct lookup {
     TAILQ_ENTRY(lookup) link;
     char *name;
     uint16_t type;
-    int done_fd;
+    struct resolver *resolver;
     bool started;
-    struct resolution resolution; /* its thread's, until that has written to `done_fd` */
+    struct resolution resolution; /* its task's, until that is done */
     uint64_t expires_ms;
     struct waiter *waiters;
     size_t waiter_count;
@@ -41,12 +38,9 @@ struct lookups {
     size_t count;
 };
 
-/* libuv's own pool would give look-ups two threads, and exit would wait for a slow one. */
 struct resolver {
     uv_loop_t *loop;
     uint64_t failure_kept_ms;
-    int done_pipe[2]; /* carries the address of each look-up that has ended */
-    struct watch *watch;
     struct lookups pending;
     struct lookups kept;
     size_t thread_count;
@@ -86,13 +80,7 @@ static void find_records(const char *name, uint16_t type, struct resolution *res
         resolution->status = RESOLVE_FAILED;
 }
 
-static void announce(struct lookup *lookup)
-{
-    if (write(lookup->done_fd, &lookup, sizeof lookup) != sizeof lookup)
-        abort();
-}
-
-static void *run_lookup(void *context)
+static void run_lookup(void *context)
 {
     struct lookup *lookup = context;
 
@@ -100,27 +88,21 @@ static void *run_lookup(void *context)
         find_addresses(lookup->name, &lookup->resolution);
     else
         find_records(lookup->name, lookup->type, &lookup->resolution);
-    announce(lookup);
-    return NULL;
 }
+
+static void on_done(void *context);
 
 static void start_waiting_lookups(struct resolver *resolver)
 {
     for (struct lookup *lookup = TAILQ_FIRST(&resolver->pending.list); lookup;
          lookup = TAILQ_NEXT(lookup, link)) {
-        pthread_t thread;
         if (resolver->thread_count == THREADS_MAX)
             return;
         if (lookup->started)
             continue;
         lookup->started = true;
         resolver->thread_count++;
-        if (pthread_create(&thread, NULL, run_lookup, lookup) == 0) {
-            pthread_detach(thread);
-        } else {
-            lookup->resolution.status = RESOLVE_BUSY;
-            announce(lookup);
-        }
+        task_start(resolver->loop, run_lookup, on_done, lookup);
     }
 }
 
@@ -154,15 +136,12 @@ static void forget(struct resolver *resolver, struct lookup *lookup)
     free(lookup);
 }
 
-static void on_done(void *context, int events)
+static void on_done(void *context)
 {
-    struct resolver *resolver = context;
-    struct lookup *lookup;
-    (void)events;
-
-    if (read(resolver->done_pipe[0], &lookup, sizeof lookup) != sizeof lookup)
-        return;
+    struct lookup *lookup = context;
+    struct resolver *resolver = lookup->resolver;
     bool found = lookup->resolution.status == RESOLVED;
+
     lookup->expires_ms = uv_now(resolver->loop) + (found ? KEPT_MS : resolver->failure_kept_ms);
     resolver->thread_count--;
     take_out(&resolver->pending, lookup);
@@ -176,18 +155,15 @@ static void on_done(void *context, int events)
     start_waiting_lookups(resolver);
 }
 
-struct resolver *resolver_new(uv_loop_t *loop, uint64_t failure_kept_ms, struct error *error)
+struct resolver *resolver_new(uv_loop_t *loop, uint64_t failure_kept_ms)
 {
-    AUTO_FREE struct resolver *resolver = memory_new(sizeof *resolver);
+    struct resolver *resolver = memory_new(sizeof *resolver);
 
-    if (!fd_pipe(resolver->done_pipe, error))
-        return NULL;
     resolver->loop = loop;
     resolver->failure_kept_ms = failure_kept_ms;
     TAILQ_INIT(&resolver->pending.list);
     TAILQ_INIT(&resolver->kept.list);
-    resolver->watch = watch_new(loop, resolver->done_pipe[0], UV_READABLE, on_done, resolver);
-    return STEAL(resolver);
+    return resolver;
 }
 
 static void wait_for(struct resolver *resolver, const char *name, uint16_t type,
@@ -203,7 +179,7 @@ static void wait_for(struct resolver *resolver, const char *name, uint16_t type,
         lookup = memory_new(sizeof *lookup);
         lookup->name = text_copy(name);
         lookup->type = type;
-        lookup->done_fd = resolver->done_pipe[1];
+        lookup->resolver = resolver;
         add(&resolver->pending, lookup);
     }
     *ARRAY_PUSH(lookup->waiters, lookup->waiter_count) = waiter;

@@ -34,7 +34,7 @@ struct resolution {
 /* The resolution is borrowed. */
 typedef void resolver_callback(void *context, const struct resolution *resolution);
 
-struct resolver *resolver_new(uv_loop_t *loop, uint64_t failure_kept_ms, struct error *error);
+struct resolver *resolver_new(uv_loop_t *loop, uint64_t failure_kept_ms);
 
 /* Calls back exactly once, perhaps before it returns. An address resolves to itself. */
 void resolver_look_up(struct resolver *resolver, const struct host *host, uint16_t type,

@@ -7,6 +7,7 @@
 #include "daemon/helpers/shim/net/netns.h"
 #include "daemon/helpers/shim/net/policy.h"
 #include "daemon/helpers/shim/net/proxy.h"
+#include "daemon/helpers/shim/net/quota.h"
 
 #include <uv.h>
 
@@ -22,9 +23,8 @@ struct net {
     struct egress_log log;
     uint64_t next_login_ms;
 
-    /* Connections of every kind, in or out: see state_admit. */
-    size_t connection_count;
-    size_t connections_max;
+    /* Connections of every kind, in or out. Each has at most two descriptors here. */
+    struct quota connections;
 
     struct resolver *resolver;
     struct relay_pool *relays;

@@ -1,7 +1,7 @@
-#include "daemon/helpers/shim/net/listener.h"
+#include "daemon/helpers/shim/loop/listener.h"
 
 #include "common/fd.h"
-#include "daemon/helpers/shim/net/watch.h"
+#include "daemon/helpers/shim/loop/watch.h"
 #include "daemon/lib/net_rule.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "daemon/helpers/shim/net/watch.h"
+#include "daemon/helpers/shim/loop/watch.h"
 
 #include "common/memory.h"
 

@@ -7,7 +7,7 @@
 /* An error or a hang-up is reported as both UV_READABLE and UV_WRITABLE. */
 typedef void watch_callback(void *context, int events);
 
-/* The descriptor stays the caller's, and must outlast the watch. */
+/* The descriptor becomes non-blocking. It stays the caller's, and must outlast the watch. */
 struct watch *watch_new(uv_loop_t *loop, int fd, int events, watch_callback *callback,
                         void *context);
 void watch_set(struct watch *watch, int events);
