@@ -1,6 +1,7 @@
 /* brig-attach: runs one command in a sandbox, and stands in for it on the host. It relays input,
  * output, signals, the window's size and the exit status. The guest gets pipes or a terminal of its
- * own, and never a descriptor of the caller's. See attach.h for its command line. */
+ * own, and never a descriptor of the caller's. Its command line is in
+ * daemon/lib/contract/attach.h. */
 #include "common/clock.h"
 #include "common/fd.h"
 #include "common/socket.h"
@@ -23,7 +24,7 @@
 enum {
     STATUS_FAILED = 125,
     STATUS_PENDING = -1,
-    LAST_WORDS_MS = 50, /* for what a command printed just before it was suspended */
+    DRAIN_MS = 50, /* for what a command printed just before it was suspended */
 };
 
 static const int relayed_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH};
@@ -193,7 +194,7 @@ static void await_foreground(const struct attachment *attachment)
 
 static void suspend(struct attachment *attachment)
 {
-    clock_sleep_ms(LAST_WORDS_MS);
+    clock_sleep_ms(DRAIN_MS);
     restore_terminal(attachment);
     await_foreground(attachment);
     make_raw(attachment);

@@ -1,5 +1,6 @@
 /* brig-bridge SANDBOX DIR: offers a sandbox the user's SSH agent and MCP servers. The shim starts
- * it, and it ends when the shim does. Each connection of the guest's has a thread. See link.h. */
+ * it, and it ends when the shim does. Each connection of the guest's has a thread. See
+ * daemon/lib/contract/bridge_stream.h. */
 #include "common/clock.h"
 #include "common/fd.h"
 #include "common/socket.h"

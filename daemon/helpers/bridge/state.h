@@ -7,7 +7,7 @@
 
 struct bridge {
     const char *sandbox;
-    const char *dir; /* the instance's */
+    const char *dir; /* the sandbox's */
     int link_fd;     /* it hangs up when the sandbox has stopped */
     struct approvals *approvals;
 

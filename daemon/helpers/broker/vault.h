@@ -7,7 +7,7 @@
 struct vault *vault_new(void);
 void vault_free(struct vault *vault);
 
-/* Takes a secret's message: see channel.h. */
+/* Takes a secret's message: see daemon/lib/http/broker_channel.h. */
 bool vault_set(struct vault *vault, const struct json *message, struct error *error);
 
 /* Appends a header's value, with each placeholder that is bound to this host as its secret. That is

@@ -1,4 +1,4 @@
-/* The guest's end of the bridge, in brig-guest. See link.h. */
+/* The guest's end of the bridge, in brig-guest. See daemon/lib/contract/bridge_stream.h. */
 #pragma once
 
 #include "daemon/lib/channel/channel.h"

@@ -158,7 +158,7 @@ static bool serve(struct init *init, struct error *error)
             bridge_accept(init->bridge_fd, init->channel);
         if (init->shutdown_deadline_ms != DEADLINE_NEVER &&
             (!reap(init) || clock_left_ms(init->shutdown_deadline_ms) == 0))
-            return channel_dispatch(init->channel, error); /* for the commands' last words */
+            return channel_dispatch(init->channel, error); /* for the commands' last output */
     }
 }
 

@@ -1,4 +1,4 @@
-/* brig-guest: see guest.h. It is static, so that it runs in any image. */
+/* brig-guest: see daemon/lib/contract/guest.h. It is static, so that it runs in any image. */
 #include "common/text.h"
 #include "daemon/helpers/guest/bridge.h"
 #include "daemon/helpers/guest/confine.h"

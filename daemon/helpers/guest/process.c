@@ -82,7 +82,7 @@ static bool start_session(const int stdio[3], bool terminal, uid_t user)
 }
 
 /* When memory runs out, a command should go before init does. */
-static void volunteer_for_oom(void)
+static void raise_oom_score(void)
 {
     int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
 
@@ -118,7 +118,7 @@ static _Noreturn void become_command(const struct process_defaults *defaults,
         fail(PROCESS_NOT_STARTED, "cannot start a session", strerror(errno));
     make_env(defaults, run, strings, &env);
     provide_locales(&env);
-    volunteer_for_oom();
+    raise_oom_score();
     if (!take_identity(user, defaults->setup.may_escalate))
         fail(PROCESS_NOT_STARTED, "cannot become the guest's user", strerror(errno));
     if (chdir(*directory ? directory : env_get(&defaults->env, "HOME")) < 0)

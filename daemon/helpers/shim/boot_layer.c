@@ -23,7 +23,7 @@ static const char *const bundle_variables[] = {
     "CURL_CA_BUNDLE", "GIT_SSL_CAINFO",      "PIP_CERT",
 };
 
-struct workshop {
+struct builder {
     const struct boot *boot;
     int layer_fd;
     struct account account;
@@ -64,102 +64,103 @@ static void read_from_image(const struct boot *boot, const char *path, struct bu
         buffer_clear(text);
 }
 
-static bool add_file(const struct workshop *shop, const char *path, mode_t mode, const char *text,
+static bool add_file(const struct builder *builder, const char *path, mode_t mode, const char *text,
                      struct error *error)
 {
-    AUTO_CLOSE int fd = confined_open(shop->layer_fd, path, O_WRONLY | O_CREAT, mode, error);
+    AUTO_CLOSE int fd = confined_open(builder->layer_fd, path, O_WRONLY | O_CREAT, mode, error);
 
     return fd >= 0 && fd_write_all(fd, text, strlen(text), error);
 }
 
-static bool add_dir(const struct workshop *shop, const char *path, mode_t mode, struct error *error)
+static bool add_dir(const struct builder *builder, const char *path, mode_t mode,
+                    struct error *error)
 {
-    AUTO_CLOSE int fd = confined_open_dir(shop->layer_fd, path, true, error);
+    AUTO_CLOSE int fd = confined_open_dir(builder->layer_fd, path, true, error);
 
     return fd >= 0 && (fchmod(fd, mode) == 0 || error_errno(error, "cannot make %s", path));
 }
 
-static bool add_mount_points(const struct workshop *shop, struct error *error)
+static bool add_mount_points(const struct builder *builder, struct error *error)
 {
     static const char *const points[] = {"dev", "proc", "sys", &GUEST_DIR[1]};
 
     for (size_t i = 0; i < ARRAY_COUNT(points); i++)
-        if (!add_dir(shop, points[i], 0755, error))
+        if (!add_dir(builder, points[i], 0755, error))
             return false;
-    return type_in_image(shop->boot, "tmp") || add_dir(shop, "tmp", 01777, error);
+    return type_in_image(builder->boot, "tmp") || add_dir(builder, "tmp", 01777, error);
 }
 
-static bool add_account(struct workshop *shop, struct error *error)
+static bool add_account(struct builder *builder, struct error *error)
 {
-    const struct boot *boot = shop->boot;
+    const struct boot *boot = builder->boot;
     AUTO_BUFFER struct buffer passwd = {0};
     AUTO_BUFFER struct buffer group = {0};
     AUTO_BUFFER struct buffer new_passwd = {0};
     AUTO_BUFFER struct buffer new_group = {0};
 
     read_from_image(boot, "etc/passwd", &passwd);
-    account_choose(&shop->account, boot->run_as_root, boot->image_user, boot->guest_home,
+    account_choose(&builder->account, boot->run_as_root, boot->image_user, boot->guest_home,
                    buffer_text(&passwd));
-    shop->shell = type_in_image(boot, "bin/bash")       ? "/bin/bash"
-                  : type_in_image(boot, "usr/bin/bash") ? "/usr/bin/bash"
-                                                        : "/bin/sh";
+    builder->shell = type_in_image(boot, "bin/bash")       ? "/bin/bash"
+                     : type_in_image(boot, "usr/bin/bash") ? "/usr/bin/bash"
+                                                           : "/bin/sh";
 
     /* A build's packages may add users, and would then copy an edited file into their layer. */
     if (boot->run_as_root && !boot->workspace && passwd.length > 0)
         return true;
     read_from_image(boot, "etc/group", &group);
-    account_edit_passwd(&shop->account, boot->guest_home, shop->shell, buffer_text(&passwd),
+    account_edit_passwd(&builder->account, boot->guest_home, builder->shell, buffer_text(&passwd),
                         &new_passwd);
-    account_edit_group(&shop->account, buffer_text(&group), &new_group);
-    return add_file(shop, "etc/passwd", 0644, new_passwd.data, error) &&
-           add_file(shop, "etc/group", 0644, new_group.data, error);
+    account_edit_group(&builder->account, buffer_text(&group), &new_group);
+    return add_file(builder, "etc/passwd", 0644, new_passwd.data, error) &&
+           add_file(builder, "etc/group", 0644, new_group.data, error);
 }
 
-static bool add_sudo_rule(const struct workshop *shop, struct error *error)
+static bool add_sudo_rule(const struct builder *builder, struct error *error)
 {
     AUTO_BUFFER struct buffer rule = {0};
 
-    if (!shop->boot->sudo || shop->account.id == 0)
+    if (!builder->boot->sudo || builder->account.id == 0)
         return true;
-    buffer_printf(&rule, "%s ALL=(ALL:ALL) NOPASSWD: ALL\n", shop->account.name);
+    buffer_printf(&rule, "%s ALL=(ALL:ALL) NOPASSWD: ALL\n", builder->account.name);
     for (size_t i = 0; i < ARRAY_COUNT(bundle_variables); i++)
         buffer_printf(&rule, "Defaults env_keep += %s\n", bundle_variables[i]);
-    return add_file(shop, "etc/sudoers.d/brig", 0440, rule.data, error);
+    return add_file(builder, "etc/sudoers.d/brig", 0440, rule.data, error);
 }
 
-static bool add_names(const struct workshop *shop, const char *host_name, struct error *error)
+static bool add_names(const struct builder *builder, const char *host_name, struct error *error)
 {
     AUTO_FREE char *line = text_printf("%s\n", host_name);
     AUTO_FREE char *hosts = text_printf("127.0.0.1 localhost\n::1 localhost ip6-localhost\n"
                                         "127.0.0.1 %s\n::1 %s\n",
                                         host_name, host_name);
 
-    return add_file(shop, "etc/hostname", 0644, line, error) &&
-           add_file(shop, "etc/hosts", 0644, hosts, error) &&
-           add_file(shop, "etc/resolv.conf", 0644, "nameserver " NET_NAMESERVER "\n", error);
+    return add_file(builder, "etc/hostname", 0644, line, error) &&
+           add_file(builder, "etc/hosts", 0644, hosts, error) &&
+           add_file(builder, "etc/resolv.conf", 0644, "nameserver " NET_NAMESERVER "\n", error);
 }
 
 /* For programs that read no variable. apt is told apart, since an upgrade replaces the link. */
-static bool add_trust(const struct workshop *shop, struct error *error)
+static bool add_trust(const struct builder *builder, struct error *error)
 {
-    mode_t certs = type_in_image(shop->boot, "etc/ssl/certs");
+    mode_t certs = type_in_image(builder->boot, "etc/ssl/certs");
 
-    if (!shop->boot->ca_bundle)
+    if (!builder->boot->ca_bundle)
         return true;
-    if (certs == S_IFDIR || (!certs && type_in_image(shop->boot, "etc/ssl") != S_IFLNK)) {
-        if (!add_dir(shop, "etc/ssl/certs", 0755, error))
+    if (certs == S_IFDIR || (!certs && type_in_image(builder->boot, "etc/ssl") != S_IFLNK)) {
+        if (!add_dir(builder, "etc/ssl/certs", 0755, error))
             return false;
-        if (symlinkat(BUNDLE_PATH, shop->layer_fd, "etc/ssl/certs/ca-certificates.crt") < 0)
+        if (symlinkat(BUNDLE_PATH, builder->layer_fd, "etc/ssl/certs/ca-certificates.crt") < 0)
             return error_errno(error, "cannot link the certificates");
     }
-    return type_in_image(shop->boot, "etc/apt/apt.conf.d") != S_IFDIR ||
-           add_file(shop, "etc/apt/apt.conf.d/90brig-authorities", 0644,
+    return type_in_image(builder->boot, "etc/apt/apt.conf.d") != S_IFDIR ||
+           add_file(builder, "etc/apt/apt.conf.d/90brig-authorities", 0644,
                     "Acquire::https::CAInfo \"" BUNDLE_PATH "\";\n", error);
 }
 
-static void make_env(const struct workshop *shop, struct strlist *env)
+static void make_env(const struct builder *builder, struct strlist *env)
 {
-    const struct boot *boot = shop->boot;
+    const struct boot *boot = builder->boot;
     const char *image_path = env_get(&boot->image_env, "PATH");
 
     /* The user's own programs come last, since `sudo -E` and commands run as root look here too. */
@@ -170,9 +171,9 @@ static void make_env(const struct workshop *shop, struct strlist *env)
     strlist_extend(env, &boot->image_env);
     env_set(env, "PATH", path);
     env_set(env, "HOME", boot->guest_home);
-    env_set(env, "USER", shop->account.name);
-    env_set(env, "LOGNAME", shop->account.name);
-    env_set(env, "SHELL", shop->shell);
+    env_set(env, "USER", builder->account.name);
+    env_set(env, "LOGNAME", builder->account.name);
+    env_set(env, "SHELL", builder->shell);
     env_set(env, "BROWSER", GUEST_DIR "/" BOOT_LAYER_BROWSER);
     for (size_t i = 0; boot->ca_bundle && i < ARRAY_COUNT(bundle_variables); i++)
         env_set(env, bundle_variables[i], BUNDLE_PATH);
@@ -180,13 +181,13 @@ static void make_env(const struct workshop *shop, struct strlist *env)
 
 static bool give_to_root(void *context, int dir_fd, const char *name, const struct statx *status)
 {
-    unsigned root_id = ((const struct workshop *)context)->boot->root_id;
+    unsigned root_id = ((const struct builder *)context)->boot->root_id;
 
     (void)status;
     return fchownat(dir_fd, name, root_id, root_id, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-bool boot_layer_make(struct boot_layer *boot_layer, const struct boot *boot, struct error *error)
+bool boot_layer_make(struct boot_layer *layer, const struct boot *boot, struct error *error)
 {
     AUTO_FREE char *path = path_join(boot->dir, SHIM_BOOT_LAYER);
 
@@ -194,15 +195,15 @@ bool boot_layer_make(struct boot_layer *boot_layer, const struct boot *boot, str
         return false;
 
     AUTO_CLOSE int layer_fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    struct workshop shop = {.boot = boot, .layer_fd = layer_fd};
-    boot_layer->host_name = text_slice(boot->sandbox, strnlen(boot->sandbox, HOST_NAME_MAX - 1));
+    struct builder builder = {.boot = boot, .layer_fd = layer_fd};
+    layer->host_name = text_slice(boot->sandbox, strnlen(boot->sandbox, HOST_NAME_MAX - 1));
 
-    bool made = add_account(&shop, error) && add_mount_points(&shop, error) &&
-                add_sudo_rule(&shop, error) && add_names(&shop, boot_layer->host_name, error) &&
-                add_trust(&shop, error);
-    tree_walk(layer_fd, ".", give_to_root, &shop);
-    boot_layer->user = shop.account.id;
-    make_env(&shop, &boot_layer->env);
-    account_clear(&shop.account);
-    return made || error_wrap(error, "cannot furnish the guest");
+    bool made = add_account(&builder, error) && add_mount_points(&builder, error) &&
+                add_sudo_rule(&builder, error) && add_names(&builder, layer->host_name, error) &&
+                add_trust(&builder, error);
+    tree_walk(layer_fd, ".", give_to_root, &builder);
+    layer->user = builder.account.id;
+    make_env(&builder, &layer->env);
+    account_clear(&builder.account);
+    return made || error_wrap(error, "cannot make the guest's boot layer");
 }

@@ -16,5 +16,5 @@ struct boot_layer {
     struct strlist env; /* of every command */
 };
 
-/* Makes the layer, as SHIM_BOOT_LAYER in the instance's directory. */
-bool boot_layer_make(struct boot_layer *boot_layer, const struct boot *boot, struct error *error);
+/* Makes the layer, as SHIM_BOOT_LAYER in the sandbox's directory. */
+bool boot_layer_make(struct boot_layer *layer, const struct boot *boot, struct error *error);

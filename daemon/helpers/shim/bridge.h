@@ -1,4 +1,4 @@
-/* The shim's end of the bridge. See link.h. */
+/* The shim's end of the bridge. See daemon/lib/contract/bridge_stream.h. */
 #pragma once
 
 #include "common/json.h"

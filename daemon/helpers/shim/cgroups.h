@@ -35,5 +35,5 @@ bool cgroups_have_freezer(const struct cgroups *cgroups);
 bool cgroups_set_frozen(const struct cgroups *cgroups, bool frozen, struct error *error);
 bool cgroups_are_frozen(const struct cgroups *cgroups);
 
-/* Thaws and removes those noted in an instance's directory, whose processes have been killed. */
+/* Thaws and removes those noted in a sandbox's directory, whose processes have been killed. */
 void cgroups_remove(const char *dir);

@@ -11,48 +11,48 @@ enum {
     INTERVAL_MS = 10000,
 };
 
-void disk_usage_init(struct disk_usage *disk_usage, uv_loop_t *loop, const char *dir, int status_fd)
+void disk_usage_init(struct disk_usage *usage, uv_loop_t *loop, const char *dir, int status_fd)
 {
-    disk_usage->path = path_join(dir, SHIM_LAYERS);
-    disk_usage->status_fd = status_fd;
-    uv_timer_init(loop, &disk_usage->timer);
-    disk_usage->timer.data = disk_usage;
+    usage->path = path_join(dir, SHIM_LAYERS);
+    usage->status_fd = status_fd;
+    uv_timer_init(loop, &usage->timer);
+    usage->timer.data = usage;
 }
 
-void disk_usage_measure_now(const struct disk_usage *disk_usage)
+void disk_usage_measure_now(const struct disk_usage *usage)
 {
-    status_set(disk_usage->status_fd, STATUS_DISK_BYTES, tree_measure(disk_usage->path));
+    status_set(usage->status_fd, STATUS_DISK_BYTES, tree_measure(usage->path));
 }
 
-static void measure(void *disk_usage)
+static void measure(void *usage)
 {
-    disk_usage_measure_now(disk_usage);
+    disk_usage_measure_now(usage);
 }
 
 static void on_measured(void *context)
 {
-    struct disk_usage *disk_usage = context;
+    struct disk_usage *usage = context;
 
-    disk_usage->busy = false;
+    usage->busy = false;
 }
 
 static void on_timer(uv_timer_t *timer)
 {
-    struct disk_usage *disk_usage = timer->data;
+    struct disk_usage *usage = timer->data;
 
-    disk_usage->not_before_ms = uv_now(timer->loop) + INTERVAL_MS;
-    if (disk_usage->busy)
-        disk_usage_request(disk_usage);
+    usage->not_before_ms = uv_now(timer->loop) + INTERVAL_MS;
+    if (usage->busy)
+        disk_usage_request(usage);
     else
-        task_start(timer->loop, measure, on_measured, disk_usage);
-    disk_usage->busy = true;
+        task_start(timer->loop, measure, on_measured, usage);
+    usage->busy = true;
 }
 
-void disk_usage_request(struct disk_usage *disk_usage)
+void disk_usage_request(struct disk_usage *usage)
 {
-    uint64_t now_ms = uv_now(disk_usage->timer.loop);
-    uint64_t wait_ms = disk_usage->not_before_ms > now_ms ? disk_usage->not_before_ms - now_ms : 0;
+    uint64_t now_ms = uv_now(usage->timer.loop);
+    uint64_t wait_ms = usage->not_before_ms > now_ms ? usage->not_before_ms - now_ms : 0;
 
-    if (!uv_is_active((uv_handle_t *)&disk_usage->timer))
-        uv_timer_start(&disk_usage->timer, on_timer, wait_ms > DELAY_MS ? wait_ms : DELAY_MS, 0);
+    if (!uv_is_active((uv_handle_t *)&usage->timer))
+        uv_timer_start(&usage->timer, on_timer, wait_ms > DELAY_MS ? wait_ms : DELAY_MS, 0);
 }

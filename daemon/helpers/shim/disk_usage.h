@@ -12,10 +12,9 @@ struct disk_usage {
     bool busy;
 };
 
-void disk_usage_init(struct disk_usage *disk_usage, uv_loop_t *loop, const char *dir,
-                     int status_fd);
+void disk_usage_init(struct disk_usage *usage, uv_loop_t *loop, const char *dir, int status_fd);
 
-/* Has them measured before long, off the loop. */
-void disk_usage_request(struct disk_usage *disk_usage);
+/* Has the layers measured before long, off the loop. */
+void disk_usage_request(struct disk_usage *usage);
 
-void disk_usage_measure_now(const struct disk_usage *disk_usage);
+void disk_usage_measure_now(const struct disk_usage *usage);

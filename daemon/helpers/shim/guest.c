@@ -79,15 +79,15 @@ bool shim_quote_console(struct shim *shim, struct error *error)
 
 static void send_setup(struct shim *shim)
 {
-    const struct boot_layer *boot_layer = &shim->boot_layer;
-    struct frame_setup setup = {boot_layer->user, shim->boot.sudo || boot_layer->user == 0};
+    const struct boot_layer *layer = &shim->boot_layer;
+    struct frame_setup setup = {layer->user, shim->boot.sudo || layer->user == 0};
     AUTO_BUFFER struct buffer payload = {0};
 
     if (shim->boot.qemu)
         setup.inodes_allowed = getdtablesize(); /* virtiofsd has our limit */
     buffer_add(&payload, &setup, sizeof setup);
-    buffer_add(&payload, boot_layer->host_name, strlen(boot_layer->host_name) + 1);
-    frame_add_strings(&payload, &boot_layer->env);
+    buffer_add(&payload, layer->host_name, strlen(layer->host_name) + 1);
+    frame_add_strings(&payload, &layer->env);
     channel_send(shim->channel, FRAME_SETUP, 0, payload.data, payload.length);
 }
 

@@ -39,7 +39,7 @@ static bool send_reply(int fd, const struct error *failure)
     return line_send(fd, reply, &ignored);
 }
 
-static _Noreturn void live(int driver_fd)
+static _Noreturn void run_sandbox(int driver_fd)
 {
     struct error error = {0};
     struct shim shim = {0};
@@ -85,7 +85,7 @@ static bool run(const char *argument, struct error *error)
 
     pid_t pid = fork();
     if (pid == 0)
-        live(driver_fd);
+        run_sandbox(driver_fd);
     return pid > 0 || error_errno(error, "cannot detach");
 }
 

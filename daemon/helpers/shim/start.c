@@ -25,7 +25,7 @@ static bool listen_at(int *fd, const char *dir, const char *name, struct error *
     return *fd >= 0;
 }
 
-static bool claim_instance(struct shim *shim, struct error *error)
+static bool claim_directory(struct shim *shim, struct error *error)
 {
     const struct boot *boot = &shim->boot;
 
@@ -135,8 +135,8 @@ static bool start_guest(struct shim *shim, struct error *error)
 bool shim_start(struct shim *shim, struct error *error)
 {
     static bool (*const steps[])(struct shim *, struct error *) = {
-        claim_instance, enter_namespaces,   start_supervisor, mount_root,
-        mount_shares,   prepare_supervisor, start_network,    start_guest,
+        claim_directory, enter_namespaces,   start_supervisor, mount_root,
+        mount_shares,    prepare_supervisor, start_network,    start_guest,
     };
 
     for (size_t i = 0; i < ARRAY_COUNT(steps); i++)

@@ -11,7 +11,7 @@
 #define LAUNCH_SYSFS LAUNCH_STAGE "/sys"
 
 struct launch {
-    const char *dir; /* the instance's */
+    const char *dir; /* the sandbox's */
     const char *host_name;
     unsigned user;               /* the guest's id for the invoking user */
     struct strlist cgroup_files; /* a process joins the sandbox's cgroups by writing to these */

@@ -1,5 +1,5 @@
-/* brig-supervisor: launches a sandbox's guest, and outlives it. It has one thread, so it may fork.
- * See daemon/lib/contract/supervisor.h. */
+/* brig-supervisor: launches a sandbox's guest, and takes it along when it ends. It has one thread,
+ * so it may fork. See daemon/lib/contract/supervisor.h. */
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/socket.h"

@@ -89,7 +89,7 @@ static bool start_virtiofsd(const char *program, const struct share *share, int 
            (status == 0 || error_set(error, ERROR_FAILED, "virtiofsd did not start"));
 }
 
-static bool show(const char *source, const char *name, struct error *error)
+static bool bind_into_jail(const char *source, const char *name, struct error *error)
 {
     AUTO_FREE char *target = text_printf(JAIL "%s", name);
     AUTO_FREE char *parent = path_parent(target);
@@ -118,16 +118,16 @@ static bool fill_jail(const char *qemu, struct error *error)
         mount("tmpfs", JAIL, "tmpfs", MS_NOSUID, "mode=755") < 0)
         return error_errno(error, "cannot make a jail for QEMU");
     for (size_t i = 0; i < ARRAY_COUNT(jail_contents); i++)
-        if (!show(jail_contents[i], jail_contents[i], error))
+        if (!bind_into_jail(jail_contents[i], jail_contents[i], error))
             return false;
     for (size_t i = 0; !path_within(bin, "/usr") && i < ARRAY_COUNT(installed); i++) {
         AUTO_FREE char *dir = path_join(prefix, installed[i]);
 
-        if (!show(dir, dir, error))
+        if (!bind_into_jail(dir, dir, error))
             return false;
     }
-    return show(LAUNCH_STAGE "/" STAGE_KERNEL, QEMU_KERNEL, error) &&
-           show(LAUNCH_STAGE "/" STAGE_INITRD, QEMU_INITRD, error);
+    return bind_into_jail(LAUNCH_STAGE "/" STAGE_KERNEL, QEMU_KERNEL, error) &&
+           bind_into_jail(LAUNCH_STAGE "/" STAGE_INITRD, QEMU_INITRD, error);
 }
 
 /* Only KVM needs the invoking user, whom its permissions name. */

@@ -48,7 +48,7 @@ enum frame_type {
     FRAME_REFUSED, /* text: why the command cannot start */
     FRAME_STOPPED, /* the command has ended because the sandbox is being stopped */
 
-    /* Either way; see bridge/link.h. */
+    /* Either way; see daemon/lib/contract/bridge_stream.h. */
     FRAME_BRIDGE,
 };
 

@@ -1,4 +1,4 @@
-/* What brigd and a sandbox's brig-bridge agree on. A connection to BRIDGE_SOCKET, in the instance's
+/* What brigd and a sandbox's brig-bridge agree on. A connection to BRIDGE_SOCKET, in the sandbox's
  * directory, carries one request and its reply, as in proto/line.h.
  *
  *   offer       Each member replaces the last of its name. Replies {stamp, servers:[names]}.

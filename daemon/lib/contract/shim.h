@@ -17,13 +17,13 @@ enum {
 
 #define SHIM_DELEGATED "delegated"
 
-/* In an instance's directory. */
+/* In a sandbox's directory. */
 #define SHIM_ATTACH_SOCKET "attach.sock"
 #define SHIM_CONTROL_SOCKET "control.sock"
 #define SHIM_LOG "shim.log"
-#define SHIM_LAYERS "layers"     /* a writable layer for each image that the sandbox has had */
-#define SHIM_LAYER "layer"       /* a link to the present one */
-#define SHIM_LAYER_FILES "upper" /* in a layer */
-#define SHIM_BOOT_LAYER "furniture"
+#define SHIM_LAYERS "layers"        /* a writable layer for each image that the sandbox has had */
+#define SHIM_LAYER "layer"          /* a link to the present one */
+#define SHIM_LAYER_FILES "upper"    /* in a layer */
+#define SHIM_BOOT_LAYER "furniture" /* existing sandboxes have it under this name */
 #define SHIM_SHARES "shares"   /* there until what the guest's root left has been handed back */
 #define SHIM_CGROUPS "cgroups" /* there until they have been removed */

@@ -20,7 +20,7 @@ enum {
     SUPERVISOR_PACKET_MAX = 64 * 1024,
 };
 
-/* The stage is a tmpfs in the instance's directory that only the sandbox's namespaces see. */
+/* The stage is a tmpfs in the sandbox's directory that only the sandbox's namespaces see. */
 #define STAGE_DIR "stage"
 
 /* In the stage. All but the first are for a VM. */

@@ -8,5 +8,5 @@
 /* Serves the namespace's UDP sockets. */
 struct dns *dns_new(struct net *net);
 
-/* Serves a TCP connection that state_admit has counted, and takes it over. */
+/* Serves a TCP connection that net_admit_connection has counted, and takes it over. */
 void dns_serve_stream(struct dns *dns, int fd);

@@ -146,8 +146,8 @@ static enum relay_filtering filter(void *context, const char *data, size_t lengt
 
 /* While nothing is denied, the guest's bytes pass as they are. The inspector only listens, so that
  * a later denial finds the names that are in use. */
-static enum relay_filtering overhear(void *context, const char *data, size_t length,
-                                     struct buffer *out)
+static enum relay_filtering inspect_passively(void *context, const char *data, size_t length,
+                                              struct buffer *out)
 {
     struct connection *connection = context;
     AUTO_BUFFER struct buffer unused = {0};
@@ -187,7 +187,7 @@ static bool is_bound(const struct connection *connection)
 static const struct relay_hooks *start_inspector(struct connection *connection)
 {
     static const struct relay_hooks inspected = {filter, observe, on_closed};
-    static const struct relay_hooks overheard = {overhear, observe, on_closed};
+    static const struct relay_hooks passive = {inspect_passively, observe, on_closed};
     static const struct relay_hooks plain = {.closed = on_closed};
     const struct net *net = connection->net;
     const struct inspector_rules rules = {
@@ -203,7 +203,7 @@ static const struct relay_hooks *start_inspector(struct connection *connection)
     inspector_init(&connection->inspector, &rules);
     bool has_a_say = rules.bound || rules.deny->count > 0 || rules.plain_proxy ||
                      broker_link_covers(net->broker, &connection->host, connection->port);
-    return has_a_say ? &inspected : &overheard;
+    return has_a_say ? &inspected : &passive;
 }
 
 static void start_relay(struct connection *connection)
@@ -324,7 +324,7 @@ static void on_connection(void *context, int fd)
         relay_reset_socket(&fd);
         return;
     }
-    if (!state_admit(net, fd))
+    if (!net_admit_connection(net, fd))
         return;
     if (port == DNS_PORT) {
         dns_serve_stream(net->dns, fd);

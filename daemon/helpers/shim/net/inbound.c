@@ -14,20 +14,20 @@ enum {
 };
 
 /* A connection into the guest. */
-struct visit {
-    LIST_ENTRY(visit) link;
+struct connection {
+    LIST_ENTRY(connection) link;
     struct net *net;
     struct relay *relay;
 };
 
-LIST_HEAD(visits, visit);
+LIST_HEAD(connections, connection);
 
 struct port {
     LIST_ENTRY(port) link;
     struct net *net;
     struct publication publication;
     struct listener *listener;
-    struct visits visits;
+    struct connections connections;
     bool is_new; /* these two are for the update that is under way */
     bool is_wanted;
 };
@@ -39,47 +39,48 @@ struct inbound {
     struct ports published;
     struct ports callback; /* of the latest login, in each address family */
     struct alarm *callback_end;
-    struct visits of_peers;
+    struct connections of_peers;
 };
 
 static void on_closed(void *context)
 {
-    struct visit *visit = context;
+    struct connection *connection = context;
 
-    quota_release(&visit->net->connections);
-    LIST_REMOVE(visit, link);
-    free(visit);
+    quota_release(&connection->net->connections);
+    LIST_REMOVE(connection, link);
+    free(connection);
 }
 
-static void start_visit(struct net *net, struct visits *visits, int fd, uint16_t port)
+static void start_connection(struct net *net, struct connections *connections, int fd,
+                             uint16_t port)
 {
     static const struct relay_hooks hooks = {.closed = on_closed};
     AUTO_ERROR struct error error = {0};
 
-    if (!state_admit(net, fd))
+    if (!net_admit_connection(net, fd))
         return;
-    struct visit *visit = memory_new(sizeof *visit);
-    visit->net = net;
-    LIST_INSERT_HEAD(visits, visit, link);
+    struct connection *connection = memory_new(sizeof *connection);
+    connection->net = net;
+    LIST_INSERT_HEAD(connections, connection, link);
 
     int guest_fd = net->sandbox.connect(net->sandbox.context, port, &error);
     if (guest_fd >= 0) {
-        visit->relay = relay_start(net->relays, fd, guest_fd, &hooks, visit);
+        connection->relay = relay_start(net->relays, fd, guest_fd, &hooks, connection);
     } else {
         relay_reset_socket(&fd);
-        on_closed(visit);
+        on_closed(connection);
     }
 }
 
 void inbound_connect(struct net *net, int fd, uint16_t port)
 {
-    start_visit(net, &net->inbound->of_peers, fd, port);
+    start_connection(net, &net->inbound->of_peers, fd, port);
 }
 
 static void on_connection(void *context, int fd)
 {
     struct port *port = context;
-    start_visit(port->net, &port->visits, fd, port->publication.guest_port);
+    start_connection(port->net, &port->connections, fd, port->publication.guest_port);
 }
 
 static struct port *open_port(struct net *net, struct ports *ports,
@@ -102,8 +103,8 @@ static struct port *open_port(struct net *net, struct ports *ports,
 
 static void close_port(struct port *port)
 {
-    while (!LIST_EMPTY(&port->visits))
-        relay_abort(LIST_FIRST(&port->visits)->relay);
+    while (!LIST_EMPTY(&port->connections))
+        relay_abort(LIST_FIRST(&port->connections)->relay);
     LIST_REMOVE(port, link);
     listener_free(port->listener);
     free(port);

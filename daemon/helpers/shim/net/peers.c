@@ -45,7 +45,7 @@ static void on_port(void *context, int events)
 
 static void on_connection(void *context, int fd)
 {
-    if (!state_admit(context, fd))
+    if (!net_admit_connection(context, fd))
         return;
 
     struct caller *caller = memory_new(sizeof *caller);

@@ -8,6 +8,6 @@
 /* Sends an HTTP 403 or a TLS alert. False, with nothing sent, for any other protocol. */
 bool refusal_send(int fd, enum protocol protocol, const struct host *host, const char *reason);
 
-/* Takes over a connection that state_admit has counted, and from which nothing has been read. It
- * waits a moment to hear what the guest speaks. `reason` is static. */
+/* Takes over a connection that net_admit_connection has counted, and from which nothing has been
+ * read. It waits a moment to hear what the guest speaks. `reason` is static. */
 void refusal_start(struct net *net, int fd, const struct host *host, const char *reason);

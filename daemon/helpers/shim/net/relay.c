@@ -19,7 +19,7 @@ enum {
 };
 
 enum {
-    LAST_WORDS_MS = 2000
+    DRAIN_MS = 2000
 };
 
 enum side {
@@ -61,7 +61,7 @@ struct relay {
     struct relay_hooks hooks;
     void *context;
     bool broken;
-    struct alarm *last_words; /* set once a write has failed */
+    struct alarm *drain_deadline; /* set once a write has failed */
 };
 
 struct relay_pool *relay_pool_new(uv_loop_t *loop)
@@ -127,7 +127,7 @@ static void finish(struct relay *relay)
             relay_reset_socket(&flow->fd);
         fd_close(&flow->fd);
     }
-    alarm_free(&relay->last_words);
+    alarm_free(&relay->drain_deadline);
     if (--pool->relay_count == 0) {
         for (size_t i = 0; i < PIPES_MAX; i++)
             close_pipe(&pool->pipes[i]);
@@ -159,8 +159,8 @@ static void note_write_failure(struct flow *flow)
         return;
     }
     flow->done = true;
-    if (!relay->last_words)
-        relay->last_words = alarm_new(relay->pool->loop, LAST_WORDS_MS, give_up, relay);
+    if (!relay->drain_deadline)
+        relay->drain_deadline = alarm_new(relay->pool->loop, DRAIN_MS, give_up, relay);
 }
 
 /* Writes what is pending. False if some of it remains. */
@@ -290,8 +290,8 @@ static void on_ready(void *context, int events)
         finish(flow->relay);
         return;
     }
-    if (flow->relay->last_words)
-        alarm_set(flow->relay->last_words, LAST_WORDS_MS);
+    if (flow->relay->drain_deadline)
+        alarm_set(flow->relay->drain_deadline, DRAIN_MS);
     rearm(flow);
     rearm(flow->other);
 }

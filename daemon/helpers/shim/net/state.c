@@ -2,7 +2,7 @@
 
 #include "daemon/helpers/shim/net/relay.h"
 
-bool state_admit(struct net *net, int fd)
+bool net_admit_connection(struct net *net, int fd)
 {
     if (quota_take(&net->connections))
         return true;

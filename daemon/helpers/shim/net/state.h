@@ -37,4 +37,4 @@ struct net {
 
 /* Counts a new connection, which its owner uncounts when it ends. At the limit, this resets the
  * socket and returns false, which keeps descriptors free for the shim's other work. */
-bool state_admit(struct net *net, int fd);
+bool net_admit_connection(struct net *net, int fd);
