@@ -46,8 +46,9 @@ static bool claim_directory(struct shim *shim, struct error *error)
 
 /* Root's shim must make files as the guest's user, like anyone's, and still keep its capabilities.
  * The change would give its /proc files to the host's root, so it takes them back. */
-static bool act_as_user(struct error *error)
+static bool act_as_user(struct shim *shim, struct error *error)
 {
+    (void)shim;
     if (prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP, 0, 0, 0) < 0)
         return error_errno(error, "cannot keep the namespace's capabilities");
     setfsgid(IDS_USER);
@@ -77,7 +78,7 @@ static bool start_supervisor(struct shim *shim, struct error *error)
 
 static bool mount_root(struct shim *shim, struct error *error)
 {
-    return act_as_user(error) && boot_layer_make(&shim->boot_layer, &shim->boot, error) &&
+    return boot_layer_make(&shim->boot_layer, &shim->boot, error) &&
            root_mount(&shim->root, &shim->boot, error) &&
            (!shim->boot.qemu || vm_stage(&shim->boot, shim->root.fd, error));
 }
@@ -108,7 +109,7 @@ static bool add_authority(void *context, const char *pem, struct error *error)
     return root_add_authority(&shim->root, pem, error);
 }
 
-static bool start_network(struct shim *shim, struct error *error)
+static bool prepare_network(struct shim *shim, struct error *error)
 {
     const struct net_sandbox sandbox = {
         .name = shim->boot.sandbox,
@@ -125,6 +126,11 @@ static bool start_network(struct shim *shim, struct error *error)
     return shim->net != NULL;
 }
 
+static bool start_network(struct shim *shim, struct error *error)
+{
+    return net_start(shim->net, json_get(shim->boot.plan, "network"), shim->boot.network, error);
+}
+
 static bool start_guest(struct shim *shim, struct error *error)
 {
     return supervisor_launch(&shim->supervisor, net_namespace_fd(shim->net), error) &&
@@ -132,11 +138,12 @@ static bool start_guest(struct shim *shim, struct error *error)
            status_take(shim->status_fd, STATUS_SERVING, error);
 }
 
+/* The supervisor loads, and the network's namespace is made, while the shim mounts. */
 bool shim_start(struct shim *shim, struct error *error)
 {
     static bool (*const steps[])(struct shim *, struct error *) = {
-        claim_directory, enter_namespaces,   start_supervisor, mount_root,
-        mount_shares,    prepare_supervisor, start_network,    start_guest,
+        claim_directory, enter_namespaces, start_supervisor,   act_as_user,   prepare_network,
+        mount_root,      mount_shares,     prepare_supervisor, start_network, start_guest,
     };
 
     for (size_t i = 0; i < ARRAY_COUNT(steps); i++)

@@ -37,17 +37,34 @@ static enum netns_kind kind_of(const struct net *net)
     return net->policy.offline ? NETNS_OFFLINE_CONTAINER : NETNS_CONTAINER;
 }
 
-static bool start(struct net *net, const struct json *plan, const struct json *boot,
-                  struct error *error)
+static bool load(struct net *net, const struct json *plan, const struct json *boot,
+                 struct error *error)
+{
+    return policy_load_boot(&net->policy, boot, error) &&
+           policy_load_plan(&net->policy, plan, error) &&
+           proxies_load(&net->proxies, json_get(boot, "proxies"), &net->policy.mirrors, error);
+}
+
+struct net *net_new(uv_loop_t *loop, const struct net_sandbox *sandbox, const struct json *plan,
+                    const struct json *boot, struct error *error)
+{
+    struct net *net = memory_new(sizeof *net);
+
+    net->loop = loop;
+    net->sandbox = *sandbox;
+    net->log.journal = sandbox->journal;
+    net->connections.max = sandbox->connections_max;
+    return load(net, plan, boot, error) && netns_start(&net->netns, kind_of(net), error) ? net
+                                                                                         : NULL;
+}
+
+bool net_start(struct net *net, const struct json *plan, const struct json *boot,
+               struct error *error)
 {
     const char *peer_dir = json_get_string(boot, "peerDir");
 
-    if (!policy_load_boot(&net->policy, boot, error) ||
-        !policy_load_plan(&net->policy, plan, error) ||
-        !proxies_load(&net->proxies, json_get(boot, "proxies"), &net->policy.mirrors, error) ||
-        !netns_create(&net->netns, kind_of(net), error))
+    if (!netns_finish(&net->netns, error))
         return false;
-
     net->host_routes = netlink_open(NETLINK_ROUTE, error);
     if (!net->host_routes)
         return false;
@@ -65,18 +82,6 @@ static bool start(struct net *net, const struct json *plan, const struct json *b
     if (peer_dir)
         net->peers = peers_new(net, peer_dir, net->sandbox.name, error);
     return !peer_dir || net->peers;
-}
-
-struct net *net_new(uv_loop_t *loop, const struct net_sandbox *sandbox, const struct json *plan,
-                    const struct json *boot, struct error *error)
-{
-    struct net *net = memory_new(sizeof *net);
-
-    net->loop = loop;
-    net->sandbox = *sandbox;
-    net->log.journal = sandbox->journal;
-    net->connections.max = sandbox->connections_max;
-    return start(net, plan, boot, error) ? net : NULL;
 }
 
 int net_namespace_fd(const struct net *net)

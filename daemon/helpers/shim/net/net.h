@@ -31,12 +31,16 @@ struct net_sandbox {
     void *context;
 };
 
-/* Makes the namespace, binds the published ports and starts to serve. The caller must be in the
- * sandbox's user namespace and the host's network namespace, and ignore SIGPIPE. `plan` is the
- * plan's "network" and `boot` is from net_boot_make; neither is kept. The network lasts as long as
- * the process, so there is nothing to free, even after a failure. */
+/* Begins to make the namespace, in the background. The caller must be in the sandbox's user
+ * namespace and the host's network namespace, and ignore SIGPIPE. `plan` is the plan's "network"
+ * and `boot` is from net_boot_make; neither is kept. The network lasts as long as the process, so
+ * there is nothing to free, even after a failure. */
 struct net *net_new(uv_loop_t *loop, const struct net_sandbox *sandbox, const struct json *plan,
                     const struct json *boot, struct error *error);
+
+/* Given the same two: waits for the namespace, binds the published ports and starts to serve. */
+bool net_start(struct net *net, const struct json *plan, const struct json *boot,
+               struct error *error);
 
 /* The namespace, for the OCI runtime or QEMU to join. The descriptor is borrowed. */
 int net_namespace_fd(const struct net *net);

@@ -23,10 +23,11 @@ enum {
     MESSAGE_SIZE = 256,
 };
 
-struct job {
+struct netns_job {
     struct netns *netns;
     enum netns_kind kind;
-    struct error *error;
+    pthread_t thread;
+    struct error error;
     bool done;
 };
 
@@ -145,24 +146,31 @@ static bool build(struct netns *netns, enum netns_kind kind, struct error *error
 
 static void *run_job(void *context)
 {
-    struct job *job = context;
-    job->done = build(job->netns, job->kind, job->error);
+    struct netns_job *job = context;
+    job->done = build(job->netns, job->kind, &job->error);
     return NULL;
 }
 
 /* A process in a user namespace can leave the host's network but never return to it. So a thread
  * leaves in its place, and ends. Sockets stay in the namespace in which they were made. */
-bool netns_create(struct netns *netns, enum netns_kind kind, struct error *error)
+bool netns_start(struct netns *netns, enum netns_kind kind, struct error *error)
 {
-    struct job job = {netns, kind, error};
-    pthread_t thread;
+    struct netns_job *job = memory_new(sizeof *job);
 
-    *netns = (struct netns){.fd = -1};
-    errno = pthread_create(&thread, NULL, run_job, &job);
-    if (errno)
-        return error_errno(error, "cannot start a thread");
-    pthread_join(thread, NULL);
-    return job.done;
+    *job = (struct netns_job){netns, kind};
+    *netns = (struct netns){.fd = -1, .job = job};
+    errno = pthread_create(&job->thread, NULL, run_job, job);
+    return errno == 0 || error_errno(error, "cannot start a thread");
+}
+
+bool netns_finish(struct netns *netns, struct error *error)
+{
+    AUTO_FREE struct netns_job *job = STEAL(netns->job);
+
+    pthread_join(job->thread, NULL);
+
+    AUTO_ERROR struct error failure = job->error;
+    return job->done || error_set(error, failure.code, "%s", failure.message);
 }
 
 bool netns_destination(int fd, struct address *address, uint16_t *port)
