@@ -6,6 +6,7 @@
 #include "daemon/helpers/shim/loop/task.h"
 #include "daemon/helpers/shim/loop/watch.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -57,15 +58,10 @@ static struct file_stamp stamp_of(const struct side *side, const char *name)
     return file_stamp_from(&status);
 }
 
-static bool write_draft(int source_fd, int dir_fd, struct error *error)
+static bool write_draft(int source_fd, int draft_fd, struct error *error)
 {
     struct stat status;
 
-    unlinkat(dir_fd, DRAFT, 0);
-
-    AUTO_CLOSE int fd = confined_open(dir_fd, DRAFT, O_WRONLY | O_CREAT | O_EXCL, 0600, error);
-    if (fd < 0)
-        return false;
     if (fstat(source_fd, &status) < 0)
         return error_errno(error, "cannot look at it");
     if ((size_t)status.st_size > FILE_MAX)
@@ -73,28 +69,51 @@ static bool write_draft(int source_fd, int dir_fd, struct error *error)
 
     ssize_t count = 1;
     for (off_t offset = 0; count > 0 && offset < status.st_size;)
-        count = sendfile(fd, source_fd, &offset, status.st_size - offset);
-    if (count < 0 || fchmod(fd, status.st_mode & ACCESSPERMS) < 0)
+        count = sendfile(draft_fd, source_fd, &offset, status.st_size - offset);
+    if (count < 0 || fchmod(draft_fd, status.st_mode & ACCESSPERMS) < 0)
         return error_errno(error, "cannot copy it");
     return true;
+}
+
+/* The stamp is the draft's own, since a change that follows the rename at once must differ from it.
+ * Only the time of the rename itself is taken afterwards. */
+static bool install_draft(int draft_fd, struct side *to, const char *name, struct error *error)
+{
+    struct stat before, after;
+
+    if (fstat(draft_fd, &before) < 0 || renameat(to->dir_fd, DRAFT, to->dir_fd, name) < 0 ||
+        fstat(draft_fd, &after) < 0)
+        return error_errno(error, "cannot replace it");
+    before.st_ctim = after.st_ctim;
+    to->stamp = file_stamp_from(&before);
+    return true;
+}
+
+static bool replace(int source_fd, struct side *to, const char *name, struct error *error)
+{
+    unlinkat(to->dir_fd, DRAFT, 0);
+
+    AUTO_CLOSE int fd = confined_open(to->dir_fd, DRAFT, O_WRONLY | O_CREAT | O_EXCL, 0600, error);
+    if (fd >= 0 && write_draft(source_fd, fd, error) && install_draft(fd, to, name, error))
+        return true;
+    unlinkat(to->dir_fd, DRAFT, 0);
+    return error_wrap(error, "%s", name);
 }
 
 static bool copy(const char *name, struct side *from, struct side *to, struct error *error)
 {
     struct file_stamp copied = stamp_of(from, name);
     AUTO_CLOSE int source_fd = confined_open(from->dir_fd, name, O_RDONLY, 0, error);
+
     if (source_fd < 0) {
         if (!error_forgive(error, ERROR_NOT_FOUND))
             return false;
-        unlinkat(to->dir_fd, name, 0);
-    } else if (!write_draft(source_fd, to->dir_fd, error) ||
-               (renameat(to->dir_fd, DRAFT, to->dir_fd, name) < 0 &&
-                !error_errno(error, "cannot replace it"))) {
-        unlinkat(to->dir_fd, DRAFT, 0);
-        return error_wrap(error, "%s", name);
+        to->stamp = unlinkat(to->dir_fd, name, 0) == 0 || errno == ENOENT ? (struct file_stamp){0}
+                                                                          : stamp_of(to, name);
+    } else if (!replace(source_fd, to, name, error)) {
+        return false;
     }
     from->stamp = copied;
-    to->stamp = stamp_of(to, name);
     return true;
 }
 
