@@ -17,8 +17,8 @@ const char *const ability_names[] = {
     NULL,
 };
 const char *const isolation_names[] = {"container", "vm", NULL};
-const char *const net_mode_names[] = {"shared", "isolated", "offline", NULL};
-const char *const net_egress_names[] = {"open", "standard", "locked", NULL};
+const char *const net_mode_names[] = {"offline", "isolated", "shared", NULL};
+const char *const net_egress_names[] = {"locked", "standard", "open", NULL};
 
 /* clang-format off */
 #define AT(member) offsetof(struct runtime_plan, member)

@@ -70,7 +70,7 @@ def files_of(root, skip=(".git",)):
 
 
 @contextlib.contextmanager
-def daemon_killed_during_apply(brig, cwd):
+def daemon_killed_during_apply(brig, box):
     """For a running review with a change in it, the only one of this user's. The block runs
     while the guest is frozen, and brigd is killed at its end."""
     gate = brig.home / "bin/gate"
@@ -82,7 +82,7 @@ def daemon_killed_during_apply(brig, cwd):
     [state] = brig.state_dir.glob("sandboxes/*/review/state.json")
     state.write_text(json.dumps({**json.loads(state.read_text()), "git": str(git)}))
 
-    apply = brig.spawn("apply", "debian", cwd=cwd)
+    apply = brig.spawn("apply", box.name, env={"BRIG_HERE": None})
     with open(gate, "w"):  # git has opened it, so the guest is frozen
         gate.unlink()
         yield

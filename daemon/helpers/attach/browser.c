@@ -37,10 +37,9 @@ void browser_open(const char *url)
             strlist_add(&env, *variable);
     make_argv(env_get(&env, "BROWSER"), url, &words);
 
-    /* The current directory may be one that the guest can write, so nothing is run from there. */
-    char *program = words.items[0][0] == '/'
-                        ? text_copy(words.items[0])
-                        : program_find(words.items[0], "xdg-utils", &env, &ignored);
+    program_set_state_dir(env_get(&env, ATTACH_STATE_DIR_VARIABLE));
+
+    char *program = program_find(words.items[0], "xdg-utils", &env, &ignored);
     if (!program)
         return;
     strlist_take(&argv, program);

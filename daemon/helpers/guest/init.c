@@ -29,10 +29,18 @@ struct init {
     struct channel *channel;
     struct commands commands;
     struct links links;
+    struct ports ports;
     int signal_fd;
     int bridge_fd;
+    pid_t trimmer; /* in a VM */
     int64_t shutdown_deadline_ms;
 };
+
+static bool start_trimmer(struct init *init)
+{
+    init->trimmer = inodes_start_trimming(init->commands.defaults.setup.inodes_allowed);
+    return init->trimmer > 0;
+}
 
 static bool on_setup(struct init *init, const struct frame *frame)
 {
@@ -42,8 +50,8 @@ static bool on_setup(struct init *init, const struct frame *frame)
     if (!frame_get_strings(frame, setup, sizeof *setup, env))
         return false;
 
-    if (init->in_machine && (sethostname(env->items[0], strlen(env->items[0])) < 0 ||
-                             !inodes_start_trimming(setup->inodes_allowed)))
+    if (init->in_machine &&
+        (sethostname(env->items[0], strlen(env->items[0])) < 0 || !start_trimmer(init)))
         return false;
     strlist_remove(env, 0);
     channel_send(init->channel, FRAME_READY, 0, NULL, 0);
@@ -79,7 +87,7 @@ static bool on_frame(void *context, const struct frame *frame)
     case FRAME_SETUP:
         return on_setup(init, frame);
     case FRAME_CONNECT:
-        return ports_connect(init->channel, frame);
+        return ports_connect(&init->ports, init->channel, frame);
     case FRAME_CLOCK:
         return on_clock(frame);
     case FRAME_VERDICT:
@@ -99,8 +107,12 @@ static bool reap(struct init *init)
     int status;
     pid_t pid;
 
-    while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
-        commands_on_exit(&init->commands, pid, status);
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+        if (pid == init->trimmer && init->shutdown_deadline_ms == DEADLINE_NEVER)
+            start_trimmer(init); /* the guest's root has killed it */
+        else
+            commands_on_exit(&init->commands, pid, status);
+    }
     return pid == 0;
 }
 
@@ -146,7 +158,7 @@ static bool serve(struct init *init, struct error *error)
             bridge_accept(init->bridge_fd, init->channel);
         if (init->shutdown_deadline_ms != DEADLINE_NEVER &&
             (!reap(init) || clock_left_ms(init->shutdown_deadline_ms) == 0))
-            return channel_dispatch(init->channel, error); /* for the commands' last words */
+            return channel_dispatch(init->channel, error); /* for the commands' last output */
     }
 }
 

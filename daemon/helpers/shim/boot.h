@@ -1,7 +1,7 @@
 /* A boot request, parsed. Its `const` pointers borrow from the request. */
 #pragma once
 
-#include "common/json.h"
+#include "daemon/plan/plan.h"
 
 struct boot {
     const char *dir, *state_dir;
@@ -11,13 +11,8 @@ struct boot {
     int64_t ready_timeout_ms;
     const struct json *network; /* from net_boot_make */
 
-    const struct json *plan;
-    const char *sandbox;
-    const char *workspace; /* may be NULL */
-    const char *guest_home;
-    bool run_as_root, sudo;
+    struct plan plan;
     unsigned root_id; /* the shim's id for the guest's root */
-    int64_t memory_mb, cpus, pids_max;
 
     struct strlist layers, image_env;
     const char *image_user; /* may be NULL */
@@ -27,7 +22,7 @@ struct boot {
     /* For a VM; otherwise `qemu` is NULL. */
     const char *qemu, *virtiofsd;
     const char *assets; /* the directory of the kernel and its modules */
-    bool emulated, docker;
+
     int64_t counter_khz; /* from vm_host_counter_khz */
 };
 

@@ -5,8 +5,8 @@
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/socket.h"
+#include "daemon/helpers/shim/loop/watch.h"
 #include "daemon/helpers/shim/shim.h"
-#include "daemon/lib/channel/descriptors.h"
 #include "daemon/lib/contract/bridge.h"
 #include "daemon/lib/contract/guest.h"
 #include "daemon/lib/journal.h"
@@ -22,22 +22,22 @@
 
 struct bridge_link {
     int fd;
-    uv_poll_t watch;
+    struct watch *watch;
     struct json *config; /* as it was last written */
 };
 
-static void on_event(uv_poll_t *watch, int status, int events)
+static void on_event(void *context, int events)
 {
-    struct shim *shim = watch->data;
+    struct shim *shim = context;
     AUTO_ERROR struct error ignored = {0};
     char packet[JOURNAL_EVENT_MAX];
     ssize_t length = recv(shim->bridge->fd, packet, sizeof packet, 0);
 
-    (void)status, (void)events;
+    (void)events;
     if (length > 0)
-        journal_append(shim->services.journal, json_parse(packet, length, &ignored));
+        journal_append(shim->journal, json_parse(packet, length, &ignored));
     else if (length == 0 || errno != EAGAIN)
-        uv_poll_stop(watch);
+        watch_free(&shim->bridge->watch);
 }
 
 static bool spawn(const struct boot *boot, int link_fd, struct error *error)
@@ -51,26 +51,22 @@ static bool spawn(const struct boot *boot, int link_fd, struct error *error)
 
     if (control_fd < 0)
         return false;
-    STRLIST_ADD(&argv, program, boot->sandbox, boot->dir);
+    STRLIST_ADD(&argv, program, boot->plan.sandbox, boot->dir, boot->state_dir);
     return child_start(&spec, (const int[]){-1, -1, STDERR_FILENO}, error) > 0;
 }
 
 bool bridge_start(struct shim *shim, struct error *error)
 {
-    int ends[2];
+    AUTO_CLOSE int theirs = -1;
+    int ours;
 
-    if (!json_get_bool(json_get(shim->boot.plan, "bridge"), "sshAgent") &&
-        !json_count(json_get(json_get(shim->boot.plan, "bridge"), "mcp")))
+    if (!plan_has_bridge(&shim->boot.plan))
         return true;
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-        return error_errno(error, "cannot make a socket pair");
-
-    AUTO_CLOSE int theirs = ends[1];
+    if (!socket_pair(SOCK_SEQPACKET, &ours, &theirs, error))
+        return false;
     shim->bridge = memory_new(sizeof *shim->bridge);
-    shim->bridge->fd = ends[0];
-    shim->bridge->watch.data = shim;
-    uv_poll_init(shim->services.loop, &shim->bridge->watch, ends[0]); /* makes it non-blocking */
-    uv_poll_start(&shim->bridge->watch, UV_READABLE, on_event);
+    shim->bridge->fd = ours;
+    shim->bridge->watch = watch_new(shim->loop, ours, UV_READABLE, on_event, shim);
     return spawn(&shim->boot, theirs, error);
 }
 
@@ -84,14 +80,12 @@ void bridge_announce(struct shim *shim)
 static int connect_bridge(const struct bridge_link *link)
 {
     AUTO_ERROR struct error ignored = {0};
-    int ends[2];
+    AUTO_CLOSE int ours = -1;
+    AUTO_CLOSE int theirs = -1;
 
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) < 0)
+    if (!socket_pair(SOCK_STREAM | SOCK_NONBLOCK, &ours, &theirs, &ignored))
         return -1;
-
-    AUTO_CLOSE int ours = ends[0];
-    AUTO_CLOSE int theirs = ends[1];
-    return descriptors_send(link->fd, &theirs, 1, &ignored) ? fd_steal(&ours) : -1;
+    return socket_send_fds(link->fd, &theirs, 1, &ignored) ? fd_steal(&ours) : -1;
 }
 
 bool bridge_on_frame(struct shim *shim, const struct frame *frame)
@@ -100,10 +94,10 @@ bool bridge_on_frame(struct shim *shim, const struct frame *frame)
 
     if (!shim->bridge || !frame_get(frame, &token, sizeof token))
         return false;
-    if (!channel_has_room(shim->channel, 0))
+    if (!channel_has_room(shim->channel))
         return true; /* the guest asks and does not read */
 
-    int fd = channel_has_room(shim->channel, 1) ? connect_bridge(shim->bridge) : -1;
+    int fd = channel_room_for_connections(shim->channel) > 0 ? connect_bridge(shim->bridge) : -1;
     uint32_t id = fd < 0 ? 0 : shim_new_stream_ids(shim, 1);
     channel_send_number(shim->channel, FRAME_BRIDGE, id, token);
     if (fd >= 0)

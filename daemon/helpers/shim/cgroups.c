@@ -6,6 +6,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "daemon/lib/contract/shim.h"
+#include "daemon/lib/contract/supervisor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,7 +19,7 @@
 
 enum {
     CPU_PERIOD_US = 100000,
-    SETTLE_TIMEOUT_MS = 5000,
+    REMOVE_TIMEOUT_MS = 5000,
 };
 
 static const char *const controller_names[] = {"memory", "cpu", "pids", "freezer"};
@@ -137,8 +138,8 @@ struct json *cgroups_probe(void)
 
 static bool set_limits(const struct cgroups *cgroups, const struct boot *boot, struct error *error)
 {
-    const int64_t bytes = boot->memory_mb * (int64_t)MIB;
-    const int64_t quota_us = boot->cpus * CPU_PERIOD_US;
+    const int64_t bytes = boot->plan.memory_mb * (int64_t)MIB;
+    const int64_t quota_us = boot->plan.cpus * CPU_PERIOD_US;
     const bool v2 = cgroups->unified;
     const struct {
         enum controller controller;
@@ -150,9 +151,9 @@ static bool set_limits(const struct cgroups *cgroups, const struct boot *boot, s
         {CONTROLLER_MEMORY, true, v2 ? "memory.swap.max" : "memory.memsw.limit_in_bytes",
          v2 ? 0 : bytes},
         {CONTROLLER_CPU, false, v2 ? "cpu.max" : "cpu.cfs_quota_us", quota_us},
-        {CONTROLLER_PIDS, false, "pids.max", boot->pids_max},
+        {CONTROLLER_PIDS, false, "pids.max", boot->plan.pids_max},
     };
-    const bool wanted[] = {bytes > 0, quota_us > 0, boot->pids_max > 0};
+    const bool wanted[] = {bytes > 0, quota_us > 0, boot->plan.pids_max > 0};
 
     for (size_t i = 0; i < ARRAY_COUNT(limits); i++) {
         const char *dir = cgroups->dirs[limits[i].controller];
@@ -176,7 +177,7 @@ bool cgroups_make(struct cgroups *cgroups, const struct boot *boot, struct error
         AUTO_FREE char *parent = find_parent(i);
 
         if (parent) {
-            cgroups->dirs[i] = text_printf("%s/%s-%d", parent, boot->sandbox, getpid());
+            cgroups->dirs[i] = text_printf("%s/%s-%d", parent, boot->plan.sandbox, getpid());
             buffer_printf(&note, "%s\n", cgroups->dirs[i]);
         }
     }
@@ -189,13 +190,16 @@ bool cgroups_make(struct cgroups *cgroups, const struct boot *boot, struct error
 }
 
 /* Moving one thread, as v1's "tasks" does, spares the kernel a wait of several milliseconds. */
-bool cgroups_join(const struct cgroups *cgroups, struct error *error)
+void cgroups_list_join_files(const struct cgroups *cgroups, struct strlist *files)
 {
-    for (int i = 0; i < CONTROLLER_COUNT; i++)
-        if (cgroups->dirs[i] &&
-            !put(cgroups->dirs[i], cgroups->unified ? "cgroup.procs" : "tasks", "0"))
-            return error_errno(error, "cannot join the cgroup %s", cgroups->dirs[i]);
-    return true;
+    for (int i = 0; i < CONTROLLER_COUNT; i++) {
+        if (cgroups->dirs[i]) {
+            AUTO_FREE char *file =
+                path_join(cgroups->dirs[i], cgroups->unified ? "cgroup.procs" : "tasks");
+
+            strlist_add_unique(files, file);
+        }
+    }
 }
 
 static bool set_frozen(const char *dir, bool frozen)
@@ -204,31 +208,31 @@ static bool set_frozen(const char *dir, bool frozen)
            put(dir, "freezer.state", frozen ? "FROZEN" : "THAWED");
 }
 
-bool cgroups_freeze(const struct cgroups *cgroups, bool frozen, struct error *error)
+bool cgroups_have_freezer(const struct cgroups *cgroups)
+{
+    return cgroups->dirs[CONTROLLER_FREEZER] != NULL;
+}
+
+bool cgroups_set_frozen(const struct cgroups *cgroups, bool frozen, struct error *error)
 {
     const char *dir = cgroups->dirs[CONTROLLER_FREEZER];
-    int64_t deadline_ms = clock_now_ms() + SETTLE_TIMEOUT_MS;
 
-    if (!dir)
-        return error_set(error, ERROR_UNSUPPORTED, "there is no cgroup freezer");
-    if (!set_frozen(dir, frozen))
-        return error_errno(error, "cannot set the freezer of %s", dir);
-    while (frozen && !has_piece(dir, "cgroup.events", "\n", "frozen 1") &&
-           !has_piece(dir, "freezer.state", "\n", "FROZEN")) {
-        if (clock_left_ms(deadline_ms) == 0) {
-            set_frozen(dir, false);
-            return error_set(error, ERROR_TIMEOUT, "the sandbox's processes did not all freeze");
-        }
-        clock_sleep_ms(1);
-    }
-    return true;
+    return set_frozen(dir, frozen) || error_errno(error, "cannot set the freezer of %s", dir);
+}
+
+bool cgroups_are_frozen(const struct cgroups *cgroups)
+{
+    const char *dir = cgroups->dirs[CONTROLLER_FREEZER];
+
+    return cgroups->unified ? has_piece(dir, "cgroup.events", "\n", "frozen 1")
+                            : has_piece(dir, "freezer.state", "\n", "FROZEN");
 }
 
 void cgroups_remove(const char *dir)
 {
     AUTO_STRLIST struct strlist cgroups = {0};
     AUTO_FREE char *note_path = path_join(dir, SHIM_CGROUPS);
-    int64_t deadline_ms = clock_now_ms() + SETTLE_TIMEOUT_MS;
+    int64_t deadline_ms = clock_now_ms() + REMOVE_TIMEOUT_MS;
 
     read_pieces(dir, SHIM_CGROUPS, "\n", &cgroups);
     for (size_t i = cgroups.count; i-- > 0;) { /* the freezer is last */

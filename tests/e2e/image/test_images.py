@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 import image_store
-from harness import Network, need_program, wait_until
+from harness import Brig, Network, need_program, wait_until
 from image_store import MIB, Relay, mark_of, marked, names, stored, write_profile
 from images import ARCHITECTURE, Image, Index, Registry, busybox, directory, entry
 from internet import PROXY_LOGIN, PROXY_PORT, Internet
@@ -93,9 +93,9 @@ class TestSources:
 
 
 @pytest.mark.parametrize("login", ["docker", "podman"])
-def test_logins_are_found_where_root_has_closed_podman_s_directory(make_brig, login):
-    with Network() as host, Registry(host) as registry, Relay.server_on(host, registry) as relay:
-        brig = make_brig(own_store=True, network=host)
+def test_logins_are_found_where_root_has_closed_podman_s_directory(installation, login):
+    with (Network() as host, Registry(host) as registry, Relay.server_on(host, registry) as relay,
+          Brig(installation, own_store=True, network=host) as brig):
         host.run("sh", "-ec", "mount -t tmpfs tmpfs /run; mkdir -m 700 /run/containers")
         registry.push("public:1", marked("public"))
         address = f"127.0.0.1:{relay.port}"

@@ -22,7 +22,7 @@ def test_a_freeze_outlasts_an_attach_and_ends_with_a_killed_daemon(make_brig, is
                           cwd=str(project.root), options={"here": True},
                           env={name: str(value) for name, value in brig.environment().items()})
 
-    with daemon_killed_during_apply(brig, project.root):
+    with daemon_killed_during_apply(brig, box):
         late = brig.host_spawn(*handed["argv"], env=handed["env"], stdout=subprocess.PIPE)
         wait_until(lambda: processes.read(late.pid, "stat").split()[1:3] == ["(brig-attach)", "S"],
                    "the command to wait")

@@ -41,25 +41,26 @@ def test_one_that_is_only_there_is_refused_by_any_name(brig, project):
     brig.host("ln", "-s", project.root / "bin/server", brig.mkdir("own") / "linked")
     for command in "server", project.root / "bin/server", "~/own/linked":
         brig.write(".config/brig/settings/mcp.yaml",
-                   json.dumps({"servers": {"mine": {"command": [str(command)]}}}))
+                   json.dumps({"servers": [{"name": "mine", "command": [str(command)]}]}))
         assert "a guest has had" in brig("create", "debian", "--mcp", "mine", status=1).stderr
     assert "a guest has had" in brig("code", "debian", status=1).stderr
     assert "a guest has had" in brig(
         "create", "debian", env={"BRIG_RUNTIME_BIN": project.root / "bin/podman"}, status=1).stderr
 
 
-def test_a_server_that_starts_later_does_not_find_them(brig, project):
+def test_a_server_that_starts_later_does_not_find_them(brig):
     """Its PATH was given to the bridge before any guest had that directory."""
     later = Project(brig, "code/later")
-    brig.write(".config/brig/settings/mcp.yaml", json.dumps({"servers": {"mine": {
-        "command": ["sh", "-c", 'echo "$PATH" >path; mv path seen; server']}}}))
+    brig.write(".config/brig/settings/mcp.yaml", json.dumps({"servers": [{
+        "name": "mine", "command": ["sh", "-c", 'echo "$PATH" >path; mv path seen; server']}]}))
     box = brig.sandbox("debian", "--mcp", "mine",
                        env={"PATH": f"{later.root}/bin:{brig.env['PATH']}"})
-    box("create")
+    
     later.sandbox().sh(f"mkdir bin; printf '#!/bin/sh\\ntouch {brig.home}/ran' >bin/server;"
                        "chmod +x bin/server")
-    box.sh("brig-guest mcp mine </dev/null || :")
+    box.sh("brig-guest mcp mine || :", input='{"jsonrpc":"2.0","id":1,"method":"ping"}\n')
     assert "/code/" not in (brig.home / "seen").read_text()
+    assert not (brig.home / "ran").exists()
 
 
 def test_no_guest_is_given_brig_s_own_programs(brig):

@@ -227,10 +227,9 @@ def test_a_review_reaches_the_host_only_when_applied(rootful):
 
 def test_a_daemon_that_is_killed_during_an_apply_leaves_no_pause(rootful):
     with rootful.new_brig(BRIG_HERE="1") as brig:
-        project = make_project(brig)
-        box = small(brig, "--review", cwd=project)
+        box = small(brig, "--review", cwd=make_project(brig))
         box.sh("echo changed >source")
-        with daemon_killed_during_apply(brig, project):
+        with daemon_killed_during_apply(brig, box):
             assert rootful.inspect(box)["State"]["Status"] == "paused"
         wait_until(lambda: rootful.inspect(box)["State"]["Status"] == "running", "the thaw")
 

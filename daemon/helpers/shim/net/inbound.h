@@ -7,7 +7,7 @@ struct inbound *inbound_new(struct net *net);
 
 /* Makes the published ports those of a plan. Ports that stay are not disturbed, the others'
  * connections are reset, and after a failure nothing has changed. */
-bool inbound_publish(struct inbound *inbound, const struct json *plan, struct error *error);
+bool inbound_publish(struct inbound *inbound, const struct net_plan *plan, struct error *error);
 
 /* Leads a port on the host's loopback to the same port in the guest, for a few minutes. */
 bool inbound_open_callback(struct inbound *inbound, uint16_t port, struct error *error);

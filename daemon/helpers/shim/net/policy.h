@@ -1,8 +1,8 @@
 /* Who may be reached. Pure: it is told an address's class, and looks nothing up. */
 #pragma once
 
-#include "common/json.h"
 #include "daemon/lib/net_rule.h"
+#include "daemon/plan/plan.h"
 
 struct policy {
     bool offline;
@@ -27,7 +27,7 @@ struct candidate {
 bool policy_load_boot(struct policy *policy, const struct json *boot, struct error *error);
 
 /* Puts a plan's lists in force. After a failure the policy is as it was. */
-bool policy_load_plan(struct policy *policy, const struct json *plan, struct error *error);
+bool policy_load_plan(struct policy *policy, const struct net_plan *plan, struct error *error);
 
 void policy_clear(struct policy *policy);
 

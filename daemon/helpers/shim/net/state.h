@@ -3,15 +3,17 @@
 
 #include "daemon/helpers/shim/net/egress_log.h"
 #include "daemon/helpers/shim/net/names.h"
+#include "daemon/helpers/shim/net/net.h"
 #include "daemon/helpers/shim/net/netns.h"
 #include "daemon/helpers/shim/net/policy.h"
 #include "daemon/helpers/shim/net/proxy.h"
+#include "daemon/helpers/shim/net/quota.h"
 
 #include <uv.h>
 
 struct net {
     uv_loop_t *loop;
-    struct shim_services *services;
+    struct net_sandbox sandbox;
     struct netns netns;
     struct mnl_socket *host_routes;
 
@@ -21,9 +23,8 @@ struct net {
     struct egress_log log;
     uint64_t next_login_ms;
 
-    /* Connections of every kind, in or out: see state_admit. */
-    size_t connection_count;
-    size_t connections_max;
+    /* Connections of every kind, in or out. Each has at most two descriptors here. */
+    struct quota connections;
 
     struct resolver *resolver;
     struct relay_pool *relays;
@@ -36,4 +37,4 @@ struct net {
 
 /* Counts a new connection, which its owner uncounts when it ends. At the limit, this resets the
  * socket and returns false, which keeps descriptors free for the shim's other work. */
-bool state_admit(struct net *net, int fd);
+bool net_admit_connection(struct net *net, int fd);
