@@ -21,20 +21,24 @@ static void add_flag(struct buffer *words, const char *flag, const char *value)
     buffer_printf(words, " %s%c%s", flag, value[0] == '-' ? '=' : ' ', shown);
 }
 
-/* False of a name that BRIG_NAME chose, for which the usual words would reach another sandbox. */
-static bool has_default_name(const char *own_name, const struct record *record)
+/* Whether these settings, by way of BRIG_NAME or without it, lead to the name that a sandbox has.
+ */
+static bool is_named_by(const struct settings *settings, const char *own_name,
+                        const struct record *record)
 {
-    static const struct settings none;
     AUTO_ERROR struct error unusable = {0};
     AUTO_FREE char *suffix = record->project ? project_suffix_of(record->project) : NULL;
     const struct identity identity = {record->agent, suffix, record->name};
-    AUTO_FREE char *name = naming_sandbox(&identity, &none, &unusable);
+    AUTO_FREE char *name = naming_sandbox(&identity, settings, &unusable);
+
     return text_equal(name, own_name);
 }
 
 char *address_of(const char *name, const struct record *record)
 {
-    if (record->health != RECORD_SOUND || !has_default_name(name, record))
+    static const struct settings none;
+
+    if (record->health != RECORD_SOUND || !is_named_by(&none, name, record))
         return NULL;
     struct buffer words = {0};
     buffer_add_text(&words, record->agent);
@@ -56,7 +60,7 @@ static bool is_specific(const struct sandbox *sandbox)
 {
     const struct settings *settings = &sandbox->settings;
     return sandbox->project || text_equal(sandbox->name, sandbox->call->request->agent) ||
-           settings_chosen(settings, SETTING_HERE) || settings_text(settings, SETTING_NAME) ||
+           settings_chosen(settings, SETTING_HERE) ||
            settings->values[SETTING_WORKSPACE].source == SOURCE_FLAG;
 }
 
@@ -76,7 +80,7 @@ char *address_project_here(const struct sandbox *sandbox)
         if (record->project && path_within(real, record->project) &&
             (!nearest || path_within(record->project, nearest)) &&
             has_profile_and_name(sandbox, record) &&
-            has_default_name(listing.entries[i].name, record))
+            is_named_by(&sandbox->settings, listing.entries[i].name, record))
             nearest = record->project;
     }
     return text_copy(nearest);

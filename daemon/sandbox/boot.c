@@ -44,9 +44,15 @@ static bool store_record(struct sandbox *sandbox, const struct plan *started, st
     return sandbox_store(sandbox, record, error);
 }
 
+/* A record that is damaged does not say which runtime has what was installed. */
+static bool has_sound_record(const struct boot *boot)
+{
+    return boot->previous && boot->previous->health == RECORD_SOUND;
+}
+
 static bool changes_runtime(const struct boot *boot)
 {
-    return boot->previous && boot->previous_handle.driver != boot->sandbox->handle.driver;
+    return has_sound_record(boot) && boot->previous_handle.driver != boot->sandbox->handle.driver;
 }
 
 static bool prepare_files(const struct sandbox *sandbox, const struct plan *plan,
@@ -110,29 +116,33 @@ static bool stop_previous(struct boot *boot, struct error *error)
     return !boot->was_running || ending_stop(boot->sandbox, "restart", error);
 }
 
-/* Its commands have ended, but what its servers and its next command find is what they had before.
- */
+/* Version 0.1.0 recorded too little of a plan to start from. And a directory that has been replaced
+ * is not the one that the sandbox was given. */
+static bool can_start_again(const struct record *record)
+{
+    if (!record->plan || record->plan->runtime.abilities == 0)
+        return false;
+
+    AUTO_FREE char *directories = drift_directories(record->plan);
+    return text_equal(directories, record->directories);
+}
+
+/* The sandbox is as it was, though what ran in it has ended. */
 static bool restart_previous(struct boot *boot, struct error *error)
 {
     const struct sandbox *sandbox = boot->sandbox;
     const struct sandbox_handle *handle = &boot->previous_handle;
     bool is_running = false;
 
-    if (!boot->was_running || !sandbox_is_running(sandbox, &is_running, error) || is_running)
-        return !boot->was_running || is_running;
+    if (boot->was_running && !sandbox_is_running(sandbox, &is_running, error))
+        return false;
+    if (!boot->was_running || is_running)
+        return true;
+    if (!can_start_again(boot->previous))
+        return error_set(error, ERROR_FAILED, "%s is stopped until its next command",
+                         sandbox->name);
 
-    /* Version 0.1.0 recorded too little of a plan to start from. */
     const struct plan *plan = boot->previous->plan;
-    if (!plan || plan->runtime.abilities == 0)
-        return error_set(error, ERROR_FAILED, "%s is stopped until its next command",
-                         sandbox->name);
-
-    /* It was not those directories that the user agreed to show. */
-    AUTO_FREE char *directories = drift_directories(plan);
-    if (!text_equal(directories, boot->previous->directories))
-        return error_set(error, ERROR_FAILED, "%s is stopped until its next command",
-                         sandbox->name);
-
     const struct image_request request = areas_image(sandbox, plan);
     const struct view_request view = areas_view(sandbox, plan);
     AUTO_IMAGE_LEASE struct image_lease lease = {0};
@@ -173,7 +183,7 @@ static bool record_plan(struct boot *boot, struct error *error)
 
 static bool restore_record(struct boot *boot, struct error *error)
 {
-    return !boot->previous || sandbox_store(boot->sandbox, boot->previous, error);
+    return !has_sound_record(boot) || sandbox_store(boot->sandbox, boot->previous, error);
 }
 
 static bool start(struct boot *boot, struct error *error)

@@ -41,7 +41,8 @@ def test_one_that_is_only_there_is_refused_by_any_name(brig, project):
     brig.host("ln", "-s", project.root / "bin/server", brig.mkdir("own") / "linked")
     for command in "server", project.root / "bin/server", "~/own/linked":
         brig.write(".config/brig/settings/mcp.yaml",
-                   json.dumps({"servers": [{"name": "mine", "command": [str(command)]}]}))
+                   json.dumps({"servers": [{"name": "mine", "command": [str(command)],
+                                            "tools": ["*"]}]}))
         assert "a guest has had" in brig("create", "debian", "--mcp", "mine", status=1).stderr
     assert "a guest has had" in brig("code", "debian", status=1).stderr
     assert "a guest has had" in brig(
@@ -52,7 +53,8 @@ def test_a_server_that_starts_later_does_not_find_them(brig):
     """Its PATH was given to the bridge before any guest had that directory."""
     later = Project(brig, "code/later")
     brig.write(".config/brig/settings/mcp.yaml", json.dumps({"servers": [{
-        "name": "mine", "command": ["sh", "-c", 'echo "$PATH" >path; mv path seen; server']}]}))
+        "name": "mine", "tools": ["*"],
+        "command": ["sh", "-c", 'echo "$PATH" >path; mv path seen; server']}]}))
     box = brig.sandbox("debian", "--mcp", "mine",
                        env={"PATH": f"{later.root}/bin:{brig.env['PATH']}"})
     

@@ -173,3 +173,25 @@ TEST(attached_commands_end_only_with_consent)
     daemon_do("{op: ensure, agent: box, options: {mem: 700}, confirm: [restart]}");
     ck_assert_int_eq(fake.plan.memory_mb, 700);
 }
+
+TEST(a_damaged_record_is_no_reason_to_remove_what_a_runtime_holds)
+{
+    static const char elsewhere[] =
+        "{op: ensure, agent: box, options: {runtime: docker, network: offline}}";
+    WITH_DAEMON;
+
+    daemon_do(ENSURE);
+    daemon_do("{op: stop, agent: box}");
+    for (int fails = 0; fails < 2; fails++) {
+        daemon_stop();
+        unit_write("home/.brig/sandboxes/brig-box/sandbox.json", "");
+        daemon_start();
+        other_fake.running = false;
+        other_fake.hook = fails ? refuse_all : NULL;
+        if (fails)
+            daemon_refuses(elsewhere, ERROR_FAILED, "no start");
+        else
+            daemon_do(elsewhere);
+        ck_assert(fake.exists && other_fake.exists);
+    }
+}

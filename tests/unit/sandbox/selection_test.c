@@ -44,6 +44,16 @@ TEST(a_request_means_what_it_names_unless_that_cannot_serve_it)
     assert_means("{op: review.diff, agent: box}", "sandbox", of_project);
 }
 
+TEST(a_chosen_name_follows_the_same_rule)
+{
+    WITH_DAEMON;
+    AUTO_FREE char *name =
+        create("{op: ensure, agent: box, options: {name: brig-mine, here: true, review: true}}");
+
+    assert_means("{op: review.diff, agent: box, options: {name: brig-mine}}", "sandbox", name);
+    daemon_refuses("{op: review.diff, agent: box}", ERROR_NOT_FOUND, "no sandbox brig-box");
+}
+
 TEST(the_name_that_ls_shows_serves_every_op)
 {
     WITH_DAEMON;
