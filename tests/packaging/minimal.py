@@ -35,14 +35,20 @@ def output(*argv):
     return subprocess.check_output(argv, text=True)
 
 
-def make_root(path):
-    """Debian's smallest system, with this host's mirror and apt's options for reaching it."""
+def install_debian(path, *options):
+    """Debian's smallest system, with this host's mirror and apt's options for reaching it.
+    `options` are mmdebstrap's."""
     need_root()
     mirror = output("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian").split()
-    options = [f"--aptopt={line}" for line in output("apt-config", "dump", "Acquire").splitlines()
-               if line.startswith(("Acquire::Check-", "Acquire::http"))]
-    output(need_program("mmdebstrap"), "--quiet", "--variant=minbase", "--skip=cleanup/apt/lists",
-           "--dpkgopt=force-unsafe-io", *options, SUITE, path, *mirror[:1])
+    reach = [f"--aptopt={line}" for line in output("apt-config", "dump", "Acquire").splitlines()
+             if line.startswith(("Acquire::Check-", "Acquire::http"))]
+    output(need_program("mmdebstrap"), "--quiet", "--variant=minbase", "--dpkgopt=force-unsafe-io",
+           *reach, *options, SUITE, path, *mirror[:1])
+
+
+def make_root(path):
+    """A system in which apt can install packages, and starts none of their services."""
+    install_debian(path, "--skip=cleanup/apt/lists")
     no_services = path / "usr/sbin/policy-rc.d"
     no_services.write_text("#!/bin/sh\nexit 101\n")
     no_services.chmod(0o755)
