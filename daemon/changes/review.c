@@ -11,6 +11,8 @@
 #include <fcntl.h>
 #include <string.h>
 
+static const struct stored_format state_format = {.version = 1, .makes_dir = true};
+
 char *review_path(const struct sandbox_place *place, const char *name)
 {
     return text_printf("%s/review%s%s", place->dir, *name ? "/" : "", name);
@@ -60,7 +62,7 @@ bool review_open(struct review *review, const struct sandbox_place *place, struc
 {
     *review = (struct review){place, .dir_fd = -1, .copy_fd = -1, .host_fd = -1};
     AUTO_FREE char *state_file = review_path(place, REVIEW_STATE);
-    review->state = stored_read(state_file, error);
+    review->state = stored_read(&state_format, state_file, error);
     if (!review->state)
         return false;
     review->project = json_get_string(review->state, "project");
@@ -109,7 +111,7 @@ bool review_save_base(struct review *review, enum file_durability durability, st
 bool review_save_state(const struct sandbox_place *place, struct json *state, struct error *error)
 {
     AUTO_FREE char *path = review_path(place, REVIEW_STATE);
-    return stored_write(path, state, FILE_VOLATILE, error);
+    return stored_write(&state_format, path, state, FILE_VOLATILE, error);
 }
 
 bool review_remove(const struct sandbox_place *place, struct error *error)

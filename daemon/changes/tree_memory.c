@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+static const struct stored_format memory_format = {.version = 1, .makes_dir = true};
+
 static char *path_of(const char *state_dir, const char *root)
 {
     return text_printf("%s/trees/%s.json", state_dir, digest_of(root, strlen(root)).hex);
@@ -14,7 +16,7 @@ static char *path_of(const char *state_dir, const char *root)
 bool tree_memory_recall(const char *state_dir, struct tree *tree, struct error *error)
 {
     AUTO_FREE char *path = path_of(state_dir, tree->source);
-    AUTO_JSON struct json *memory = stored_read(path, error);
+    AUTO_JSON struct json *memory = stored_read(&memory_format, path, error);
     if (!memory && error_forgive(error, ERROR_NOT_FOUND))
         return true;
 
@@ -22,7 +24,7 @@ bool tree_memory_recall(const char *state_dir, struct tree *tree, struct error *
     tree->was_shared = true;
     json_to_strings(json_get(memory, "tracked"), &tree->tracked);
     json_to_strings(json_get(memory, "covered"), &tree->covered);
-    return memory || error_forgive(error, ERROR_INVALID);
+    return memory || error_forgive(error, ERROR_INVALID) || error_forgive(error, ERROR_UNSUPPORTED);
 }
 
 bool tree_memory_keep(const char *state_dir, const struct json *found,
@@ -38,5 +40,5 @@ bool tree_memory_keep(const char *state_dir, const struct json *found,
     json_set(memory, "tracked", json_copy(tracked));
     json_set(memory, "covered", json_copy(covered));
     json_set_string(memory, "source", source);
-    return stored_write(path, memory, durability, error);
+    return stored_write(&memory_format, path, memory, durability, error);
 }

@@ -16,6 +16,8 @@ enum {
 
 #define RECORD_DIR "projects"
 
+static const struct stored_format record_format = {.version = 1, .makes_dir = true};
+
 char *project_suffix_of(const char *root)
 {
     AUTO_BUFFER struct buffer suffix = {0};
@@ -39,7 +41,7 @@ char *project_record_path(const char *state_dir, const char *root)
 struct json *project_record_read(const char *state_dir, const char *root, struct error *error)
 {
     AUTO_FREE char *path = project_record_path(state_dir, root);
-    return stored_read(path, error);
+    return stored_read(&record_format, path, error);
 }
 
 bool project_record_write(const char *state_dir, const char *root, const char *trusted,
@@ -56,7 +58,8 @@ bool project_record_write(const char *state_dir, const char *root, const char *t
     json_set_string(record, "root", root);
     json_set_string(record, "inode", inode);
     json_set_string(record, "trusted", trusted ? trusted : json_get_string(old, "trusted"));
-    return stored_write(path, record, trusted ? FILE_DURABLE : FILE_VOLATILE, error);
+    return stored_write(&record_format, path, record, trusted ? FILE_DURABLE : FILE_VOLATILE,
+                        error);
 }
 
 bool project_record_remove(const char *state_dir, const char *root, struct error *error)
@@ -76,7 +79,7 @@ struct json *project_record_list(const char *state_dir, struct error *error)
     for (size_t i = 0; i < names.count; i++) {
         AUTO_ERROR struct error ignored = {0};
         AUTO_FREE char *path = path_join(dir, names.items[i]);
-        AUTO_JSON struct json *record = stored_read(path, &ignored);
+        AUTO_JSON struct json *record = stored_read(&record_format, path, &ignored);
         if (text_ends_with(path, ".json") && json_get_string(record, "root"))
             json_push(records, STEAL(record));
     }

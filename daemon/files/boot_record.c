@@ -2,6 +2,8 @@
 
 #include "daemon/lib/stored.h"
 
+static const struct stored_format record_format = {.version = 1, .makes_dir = true};
+
 void boot_record_add(struct json *trees, const struct scan *scan)
 {
     AUTO_STRLIST struct strlist paths = {0};
@@ -31,13 +33,13 @@ bool boot_record_save(const struct json *trees, const char *instance_dir, struct
     AUTO_FREE char *path = layout_path(instance_dir, BOOT_RECORD_FILE);
     AUTO_JSON struct json *record = json_new(JSON_OBJECT);
     json_set(record, "trees", json_copy(trees));
-    return stored_write(path, record, FILE_VOLATILE, error);
+    return stored_write(&record_format, path, record, FILE_VOLATILE, error);
 }
 
 struct json *boot_record_load(const char *instance_dir, struct error *error)
 {
     AUTO_FREE char *path = layout_path(instance_dir, BOOT_RECORD_FILE);
-    AUTO_JSON struct json *record = stored_read(path, error);
+    AUTO_JSON struct json *record = stored_read(&record_format, path, error);
     if (!record)
         return NULL;
     struct json *trees = json_take(record, "trees");

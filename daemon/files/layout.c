@@ -8,6 +8,8 @@
 
 #define LAYOUT_FILE "layout.json"
 
+static const struct stored_format layout_format = {.version = 1, .makes_dir = true};
+
 void layout_clear(struct layout *layout)
 {
     for (size_t i = 0; i < layout->tree_count; i++) {
@@ -96,7 +98,7 @@ bool layout_save(const struct layout *layout, const char *instance_dir, struct e
     json_set(json, "exposed", json_new_strings(&layout->exposed));
 
     AUTO_FREE char *path = layout_path(instance_dir, LAYOUT_FILE);
-    return stored_write(path, json, FILE_VOLATILE, error);
+    return stored_write(&layout_format, path, json, FILE_VOLATILE, error);
 }
 
 static bool add_tree(struct layout *layout, const struct json *json)
@@ -125,7 +127,7 @@ bool layout_add_trees(struct layout *layout, const struct json *trees)
 bool layout_load(struct layout *layout, const char *instance_dir, struct error *error)
 {
     AUTO_FREE char *path = layout_path(instance_dir, LAYOUT_FILE);
-    AUTO_JSON struct json *json = stored_read(path, error);
+    AUTO_JSON struct json *json = stored_read(&layout_format, path, error);
     if (!json)
         return error_forgive(error, ERROR_NOT_FOUND);
 

@@ -16,6 +16,8 @@
 #define EXCLUDES_SUFFIX ".exclude"
 #define BASE_DIR "git-base" /* the host's entries, as each copy last saw them */
 
+static const struct stored_format base_format = {.version = 1, .makes_dir = true};
+
 /* A file name for a path, by FNV-1a. A collision could only confuse the guest's own git. */
 static char *name_for(const char *config_file)
 {
@@ -68,7 +70,7 @@ static bool follow_host(const struct safe_git *git, const char *instance_dir, co
     AUTO_ERROR struct error ignored = {0};
     AUTO_FREE char *base_dir = layout_path(instance_dir, BASE_DIR);
     AUTO_FREE char *base_file = path_join(base_dir, name);
-    AUTO_JSON struct json *old = stored_read(base_file, &ignored);
+    AUTO_JSON struct json *old = stored_read(&base_format, base_file, &ignored);
     AUTO_JSON struct json *new = json_new(JSON_OBJECT);
     const struct json *listed = json_set(new, "entries", json_new_strings(host));
     if (old && json_equal(json_get(old, "entries"), listed) && S_ISREG(entries_type(dir_fd, name)))
@@ -80,7 +82,7 @@ static bool follow_host(const struct safe_git *git, const char *instance_dir, co
         json_to_strings(json_get(old, "entries"), &before);
     git_config_merge(&entries, &before, host);
     return write_copy(dir_fd, name, &entries, error) &&
-           stored_write(base_file, new, FILE_VOLATILE, error);
+           stored_write(&base_format, base_file, new, FILE_VOLATILE, error);
 }
 
 char *private_config_update(struct scan *scan, const char *instance_dir, const char *path,

@@ -10,6 +10,8 @@
 
 #define SWEEP_FILE "swept.json"
 
+static const struct stored_format answer_format = {.version = 1, .makes_dir = true};
+
 struct sweep {
     struct layout layout;
     int64_t booted_ns;
@@ -147,7 +149,7 @@ bool sweep_run(const char *instance_dir, const char *scratch_dir, struct strlist
 {
     AUTO_ERROR struct error ignored = {0}; /* without the file, the work is only done again */
     AUTO_FREE char *file = layout_path(instance_dir, SWEEP_FILE);
-    AUTO_JSON struct json *answer = stored_read(file, &ignored);
+    AUTO_JSON struct json *answer = stored_read(&answer_format, file, &ignored);
     if (answer && json_to_strings(json_get(answer, "appeared"), appeared))
         return true;
     if (!sweep_trees(instance_dir, scratch_dir, appeared, error))
@@ -155,7 +157,7 @@ bool sweep_run(const char *instance_dir, const char *scratch_dir, struct strlist
 
     AUTO_JSON struct json *fresh = json_new(JSON_OBJECT);
     json_set(fresh, "appeared", json_new_strings(appeared));
-    stored_write(file, fresh, FILE_VOLATILE, &ignored);
+    stored_write(&answer_format, file, fresh, FILE_VOLATILE, &ignored);
     return true;
 }
 

@@ -7,9 +7,10 @@
 #include "common/file.h"
 #include "common/json.h"
 #include "common/path.h"
-#include "common/text.h"
-
 #include "common/program.h"
+#include "common/text.h"
+#include "daemon/lib/stored.h"
+
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,11 +22,11 @@
 #define FILE_SIZE_MAX (1 * MIB)
 
 enum {
-    CACHE_VERSION = 1,
-    CACHE_MODE = 0600,
     CLI_TIMEOUT_MS = 30 * 1000,
     SIGNAL_STATUS_BASE = 128,
 };
+
+static const struct stored_format cache_format = {.version = 1, .size_max = FILE_SIZE_MAX};
 
 static const char *const ca_bundles[] = {
     "/etc/ssl/certs/ca-certificates.crt", /* Debian, Ubuntu, Arch, Alpine */
@@ -297,12 +298,8 @@ static struct digest fingerprint(const struct strlist *env)
 static bool read_cache(struct host_setup *setup, const char *path, const char *key)
 {
     AUTO_ERROR struct error error = {0};
-    AUTO_BUFFER struct buffer text = {0};
-    if (!file_read(path, FILE_SIZE_MAX, &text, &error))
-        return false;
-    AUTO_JSON struct json *cache = json_parse(buffer_text(&text), text.length, &error);
-    if (json_get_int(cache, "version", 0) != CACHE_VERSION ||
-        !text_equal(json_get_string(cache, "fingerprint"), key))
+    AUTO_JSON struct json *cache = stored_read(&cache_format, path, &error);
+    if (!text_equal(json_get_string(cache, "fingerprint"), key))
         return false;
 
     json_to_strings(json_get(cache, "mirrors"), &setup->mirrors);
@@ -315,8 +312,7 @@ static bool read_cache(struct host_setup *setup, const char *path, const char *k
 
 static void write_cache(const struct host_setup *setup, const char *path, const char *key)
 {
-    AUTO_JSON struct json *cache = json_new(JSON_OBJECT);
-    json_set_int(cache, "version", CACHE_VERSION);
+    AUTO_JSON struct json *cache = stored_new(&cache_format);
     json_set_string(cache, "fingerprint", key);
     json_set(cache, "mirrors", json_new_strings(&setup->mirrors));
     json_set(cache, "aptOptions", json_new_strings(&setup->apt_options));
@@ -325,9 +321,7 @@ static void write_cache(const struct host_setup *setup, const char *path, const 
     json_set_string(cache, "npmProxy", setup->npm_proxy);
 
     AUTO_ERROR struct error only_slower = {0};
-    AUTO_BUFFER struct buffer text = {0};
-    json_write_line(cache, &text);
-    file_replace(AT_FDCWD, path, &text, CACHE_MODE, FILE_VOLATILE, &only_slower);
+    stored_write(&cache_format, path, cache, FILE_VOLATILE, &only_slower);
 }
 
 void host_setup_load(struct host_setup *setup, const char *cache_dir, const struct strlist *env)

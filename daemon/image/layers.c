@@ -7,6 +7,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "daemon/lib/contract/layer.h"
+#include "daemon/lib/stored.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -15,6 +16,8 @@
 enum {
     FLUSH_START_TIMEOUT_MS = 10 * 1000
 };
+
+static const struct stored_format facts_format = {.size_max = KIB};
 
 static bool read_part(const char *dir, const char *name, struct buffer *text, struct error *error)
 {
@@ -25,10 +28,8 @@ static bool read_part(const char *dir, const char *name, struct buffer *text, st
 struct json *layers_facts(const char *dir)
 {
     AUTO_ERROR struct error error = {0};
-    AUTO_BUFFER struct buffer text = {0};
-    return read_part(dir, LAYER_FACTS, &text, &error)
-               ? json_parse(buffer_text(&text), text.length, &error)
-               : NULL;
+    AUTO_FREE char *path = path_join(dir, LAYER_FACTS);
+    return stored_read(&facts_format, path, &error);
 }
 
 static bool was_cut_off(const char *dir)

@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "daemon/call/call.h"
 #include "daemon/image/image.h"
+#include "daemon/lib/stored.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -16,16 +17,17 @@
 
 #define LAYOUT_VERSION "v1"
 #define STORE_LOCKS "locks"
-#define RECORD_SIZE_MAX (8 * MIB)
 
 enum {
     /* Layers hold setuid files, so nobody else may reach them. */
     DIR_MODE = 0700,
-    RECORD_MODE = 0600,
     LOCK_POLL_MS = 20,
     LOCK_MENTION_MS = 500,
     LOCK_TIMEOUT_MS = 2 * 60 * 60 * 1000,
 };
+
+/* A record needs no version, since the layout has one. */
+static const struct stored_format record_format = {.size_max = 8 * MIB};
 
 struct image_store *image_store_new(const char *dir, const struct image_builder *builder,
                                     void *context)
@@ -91,13 +93,11 @@ int store_lock(const struct image_store *store, const char *key, int operation,
 
 static struct json *read_record(const char *path, struct error *error)
 {
-    AUTO_BUFFER struct buffer text = {0};
-    if (!file_read(path, RECORD_SIZE_MAX, &text, error))
-        return NULL;
-    AUTO_JSON struct json *record = json_parse(buffer_text(&text), text.length, error);
+    AUTO_JSON struct json *record = stored_read(&record_format, path, error);
     if (json_get_string(record, "key"))
         return STEAL(record);
-    error_set(error, ERROR_NOT_FOUND, "%s is damaged", path);
+    if (record || error->code == ERROR_INVALID)
+        error_set(error, ERROR_NOT_FOUND, "%s is damaged", path);
     return NULL;
 }
 
@@ -144,9 +144,7 @@ bool store_write(const struct image_store *store, const char *area, const char *
         return true;
 
     AUTO_FREE char *path = key_path(store, area, key);
-    AUTO_BUFFER struct buffer text = {0};
-    json_write_line(record, &text);
-    return file_replace(AT_FDCWD, path, &text, RECORD_MODE, FILE_VOLATILE, error);
+    return stored_write(&record_format, path, record, FILE_VOLATILE, error);
 }
 
 void store_erase(const struct image_store *store, const char *area, const char *key)

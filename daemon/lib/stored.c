@@ -4,30 +4,49 @@
 
 #include <fcntl.h>
 
-enum {
-    STORED_VERSION = 1
-};
 #define STORED_SIZE_MAX (256 * MIB)
 
-struct json *stored_read(const char *path, struct error *error)
+static struct json *add_version(const struct stored_format *format, struct json *object)
 {
-    AUTO_BUFFER struct buffer text = {0};
-    if (!file_read(path, STORED_SIZE_MAX, &text, error))
+    if (format->version && !json_get(object, "version"))
+        json_set_int(object, "version", format->version);
+    return object;
+}
+
+struct json *stored_new(const struct stored_format *format)
+{
+    return add_version(format, json_new(JSON_OBJECT));
+}
+
+struct json *stored_read(const struct stored_format *format, const char *path, struct error *error)
+{
+    CLEANUP(buffer_wipe) struct buffer text = {0};
+    if (!file_read(path, format->size_max ? format->size_max : STORED_SIZE_MAX, &text, error))
         return NULL;
+
     AUTO_JSON struct json *object = json_parse(buffer_text(&text), text.length, error);
-    if (json_get_int(object, "version", 0) == STORED_VERSION)
+    int64_t version =
+        json_get_int(object, "version", format->may_lack_version ? format->version : 0);
+    if (json_is(object, JSON_OBJECT) && version == format->version)
         return STEAL(object);
-    error_set(error, ERROR_INVALID, "%s is damaged, or is from another version of brig", path);
+    if (version > format->version)
+        error_set(error, ERROR_UNSUPPORTED, "%s was written by a newer brig; upgrade", path);
+    else
+        error_set(error, ERROR_INVALID, "%s is damaged", path);
     return NULL;
 }
 
-bool stored_write(const char *path, struct json *object, enum file_durability durability,
-                  struct error *error)
+bool stored_write(const struct stored_format *format, const char *path, struct json *object,
+                  enum file_durability durability, struct error *error)
 {
-    AUTO_BUFFER struct buffer text = {0};
+    CLEANUP(buffer_wipe) struct buffer text = {0};
     AUTO_FREE char *dir = path_parent(path);
-    json_set_int(object, "version", STORED_VERSION);
-    json_write_line(object, &text);
-    return file_make_dirs(dir, 0700, error) &&
+
+    add_version(format, object);
+    if (format->is_indented)
+        json_write_pretty(object, &text);
+    else
+        json_write_line(object, &text);
+    return (!format->makes_dir || file_make_dirs(dir, 0700, error)) &&
            file_replace(AT_FDCWD, path, &text, 0600, durability, error);
 }

@@ -7,6 +7,8 @@
 #include "daemon/lib/stored.h"
 #include "daemon/sandbox/areas.h"
 
+static const struct stored_format shown_format = {.version = 1, .makes_dir = true};
+
 void review_request_clear(struct review_request *asked)
 {
     live_thaw(&asked->frozen);
@@ -117,10 +119,11 @@ static bool read_shown(const struct review_request *asked, struct strlist *ids, 
                        struct error *error)
 {
     AUTO_FREE char *path = review_path(&asked->place, REVIEW_SHOWN);
-    AUTO_JSON struct json *shown = stored_read(path, error);
+    AUTO_JSON struct json *shown = stored_read(&shown_format, path, error);
     *exists = error->code != ERROR_NOT_FOUND;
     json_to_strings(json_get(shown, "ids"), ids);
-    return shown || error_forgive(error, ERROR_NOT_FOUND) || error_forgive(error, ERROR_INVALID);
+    return shown || error_forgive(error, ERROR_NOT_FOUND) || error_forgive(error, ERROR_INVALID) ||
+           error_forgive(error, ERROR_UNSUPPORTED);
 }
 
 bool review_request_record_shown(const struct review_request *asked, struct error *error)
@@ -136,7 +139,7 @@ bool review_request_record_shown(const struct review_request *asked, struct erro
     AUTO_FREE char *path = review_path(&asked->place, REVIEW_SHOWN);
     AUTO_JSON struct json *shown = json_new(JSON_OBJECT);
     json_set(shown, "ids", json_new_strings(&ids));
-    return stored_write(path, shown, FILE_VOLATILE, error);
+    return stored_write(&shown_format, path, shown, FILE_VOLATILE, error);
 }
 
 bool review_request_refuse_unshown(struct review_request *asked, struct error *error)

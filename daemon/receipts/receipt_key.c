@@ -1,21 +1,21 @@
 #include "daemon/receipts/receipt_key.h"
 
-#include "common/file.h"
 #include "common/text.h"
+#include "daemon/lib/stored.h"
 
-#include <fcntl.h>
 #include <openssl/core_names.h>
 #include <openssl/evp.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define KEY_FILE_MAX (4 * KIB)
 #define HEX_DIGITS "0123456789abcdef"
 
 enum {
-    KEY_VERSION = 1,
     SECRET_BYTES = DIGEST_HEX_LENGTH / 2,
 };
+
+static const struct stored_format key_format = {
+    .version = 1, .size_max = 4 * KIB, .is_indented = true};
 
 /* Takes `secret` over. The text itself is the HMAC's key, so any tool can check a signature. */
 static struct receipt_key *key_from_secret(char *secret)
@@ -55,16 +55,14 @@ void receipt_key_free(struct receipt_key *key)
 
 struct receipt_key *receipt_key_load(const char *path, struct error *error)
 {
-    CLEANUP(buffer_wipe) struct buffer text = {0};
-    if (!file_read(path, KEY_FILE_MAX, &text, error))
+    AUTO_JSON struct json *file = stored_read(&key_format, path, error);
+    if (!file && error->code != ERROR_INVALID)
         return NULL;
 
-    AUTO_JSON struct json *file = json_parse(buffer_text(&text), text.length, error);
     const char *secret = json_get_string(file, "secret");
     const char *after_hash = json_get_string(file, "afterHash");
     int64_t after_seq = json_get_int(file, "afterSeq", -1);
-    if (json_get_int(file, "version", 0) != KEY_VERSION || !receipt_is_hash(secret) ||
-        !receipt_is_hash(after_hash) || after_seq < 0) {
+    if (!receipt_is_hash(secret) || !receipt_is_hash(after_hash) || after_seq < 0) {
         error_set(error, ERROR_INVALID,
                   "%s is not a receipt key; restore it, or replace it with "
                   "`brig receipts keygen --force`",
@@ -80,15 +78,11 @@ struct receipt_key *receipt_key_load(const char *path, struct error *error)
 
 bool receipt_key_save(const struct receipt_key *key, const char *path, struct error *error)
 {
-    AUTO_JSON struct json *file = json_new(JSON_OBJECT);
-    json_set_int(file, "version", KEY_VERSION);
+    AUTO_JSON struct json *file = stored_new(&key_format);
     json_set_string(file, "secret", key->secret);
     json_set_int(file, "afterSeq", key->anchor.seq);
     json_set_string(file, "afterHash", key->anchor.hash.hex);
-
-    CLEANUP(buffer_wipe) struct buffer text = {0};
-    json_write_pretty(file, &text);
-    return file_replace(AT_FDCWD, path, &text, 0600, FILE_DURABLE, error);
+    return stored_write(&key_format, path, file, FILE_DURABLE, error);
 }
 
 struct digest receipt_key_sign(struct receipt_key *key, const char hash[DIGEST_HEX_LENGTH])

@@ -3,25 +3,23 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "daemon/lib/stored.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 
-#define CHOICE_FILE_MAX (32 * KIB)
+static const struct stored_format choice_format = {
+    .version = 1, .size_max = 32 * KIB, .may_lack_version = true};
 
 void signer_init(struct signer *signer, const char *state_dir, const char *default_path)
 {
     *signer = (struct signer){.choice_file = path_join(state_dir, "signer.json")};
 
-    AUTO_ERROR struct error absent = {0};
-    AUTO_BUFFER struct buffer text = {0};
-    AUTO_JSON struct json *choice = NULL;
-    if (file_read(signer->choice_file, CHOICE_FILE_MAX, &text, &absent))
-        choice = json_parse(buffer_text(&text), text.length, &absent);
-
+    AUTO_ERROR struct error unread = {0};
+    AUTO_JSON struct json *choice = stored_read(&choice_format, signer->choice_file, &unread);
     const char *chosen = json_get_string(choice, "keyFile");
     signer->path = text_copy(chosen ? chosen : default_path);
-    signer->expected = chosen || file_stamp_of(default_path).inode != 0;
+    signer->expected =
+        chosen || unread.code == ERROR_UNSUPPORTED || file_stamp_of(default_path).inode != 0;
 }
 
 void signer_clear(struct signer *signer)
@@ -50,12 +48,9 @@ bool signer_switch(struct signer *signer, const char *path, struct receipt_key *
     signer->key = key;
     signer->expected = true;
 
-    AUTO_JSON struct json *choice = json_new(JSON_OBJECT);
-    json_set_int(choice, "version", 1);
+    AUTO_JSON struct json *choice = stored_new(&choice_format);
     json_set_string(choice, "keyFile", signer->path);
-    AUTO_BUFFER struct buffer text = {0};
-    json_write_line(choice, &text);
-    return file_replace(AT_FDCWD, signer->choice_file, &text, 0600, FILE_DURABLE, error);
+    return stored_write(&choice_format, signer->choice_file, choice, FILE_DURABLE, error);
 }
 
 bool signer_check(struct signer *signer, const char *named, struct error *error)

@@ -1,17 +1,14 @@
 #include "daemon/sandbox/record.h"
 
-#include "common/file.h"
 #include "common/path.h"
+#include "daemon/lib/stored.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 
 #define RECORD_FILE "sandbox.json"
-#define RECORD_SIZE_MAX (16 * MIB)
 
-enum {
-    RECORD_VERSION = 1
-};
+static const struct stored_format record_format = {
+    .version = 1, .size_max = 16 * MIB, .is_indented = true};
 
 static const struct {
     const char *key;
@@ -34,9 +31,6 @@ static const char **text_of(const struct record *record, size_t row)
 
 static enum record_health read_document(struct record *record, const struct json *document)
 {
-    int64_t version = json_get_int(document, "version", 0);
-    if (version != RECORD_VERSION)
-        return version > RECORD_VERSION ? RECORD_TOO_NEW : RECORD_DAMAGED;
     for (size_t i = 0; i < ARRAY_COUNT(texts); i++) {
         *text_of(record, i) = json_get_string(document, texts[i].key);
         if (texts[i].required && !*text_of(record, i))
@@ -48,7 +42,7 @@ static enum record_health read_document(struct record *record, const struct json
 }
 
 /* Takes over a document, which may be NULL. */
-static const struct record *adopt(struct json *document)
+static struct record *adopt(struct json *document)
 {
     struct record *record = memory_new(sizeof *record);
     enum record_health health = read_document(record, document);
@@ -66,8 +60,7 @@ static const struct record *adopt(struct json *document)
 
 const struct record *record_new(const struct record *fields)
 {
-    struct json *document = json_new(JSON_OBJECT);
-    json_set_int(document, "version", RECORD_VERSION);
+    struct json *document = stored_new(&record_format);
     for (size_t i = 0; i < ARRAY_COUNT(texts); i++)
         json_set_string(document, texts[i].key, *text_of(fields, i));
     json_set(document, "choices", json_copy(fields->choices));
@@ -82,18 +75,17 @@ const struct record *record_load(const char *dir)
 {
     AUTO_ERROR struct error error = {0};
     AUTO_FREE char *path = path_join(dir, RECORD_FILE);
-    AUTO_BUFFER struct buffer text = {0};
-    bool is_read = file_read(path, RECORD_SIZE_MAX, &text, &error);
-    return adopt(is_read ? json_parse(buffer_text(&text), text.length, &error) : NULL);
+    struct record *record = adopt(stored_read(&record_format, path, &error));
+    if (error.code == ERROR_UNSUPPORTED)
+        record->health = RECORD_TOO_NEW;
+    return record;
 }
 
 bool record_save(const struct record *record, const char *dir, struct error *error)
 {
     AUTO_FREE char *path = path_join(dir, RECORD_FILE);
-    AUTO_BUFFER struct buffer text = {0};
-    json_write_pretty(record->document, &text);
     /* No flush delays the boot: a record that a power cut loses reads as damaged, which is safe. */
-    return file_replace(AT_FDCWD, path, &text, 0600, FILE_VOLATILE, error);
+    return stored_write(&record_format, path, record->document, FILE_VOLATILE, error);
 }
 
 const struct record *record_retain(const struct record *record)

@@ -1,28 +1,21 @@
 #include "daemon/secret/delivered.h"
 
-#include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "daemon/lib/stored.h"
 
 #include <fcntl.h>
 
 #define DELIVERED_NAME "holdings.json"
-#define DELIVERED_SIZE_MAX (16 * MIB)
 
-enum {
-    DELIVERED_VERSION = 1
-};
+static const struct stored_format delivered_format = {.version = 1, .size_max = 16 * MIB};
 
 struct json *delivered_read(const char *dir)
 {
     AUTO_FREE char *path = path_join(dir, DELIVERED_NAME);
     AUTO_ERROR struct error ignored = {0};
-    AUTO_BUFFER struct buffer text = {0};
-    AUTO_JSON struct json *document = file_read(path, DELIVERED_SIZE_MAX, &text, &ignored)
-                                          ? json_parse(buffer_text(&text), text.length, &ignored)
-                                          : NULL;
-    bool is_sound = json_get_int(document, "version", 0) == DELIVERED_VERSION &&
-                    json_is(json_get(document, "holdings"), JSON_OBJECT);
+    AUTO_JSON struct json *document = stored_read(&delivered_format, path, &ignored);
+    bool is_sound = json_is(json_get(document, "holdings"), JSON_OBJECT);
     return is_sound ? json_take(document, "holdings") : json_new(JSON_OBJECT);
 }
 
@@ -35,17 +28,14 @@ bool delivered_is_of(const struct json *entry, const char *store, const char *se
 /* A power cut ends the sandbox too, so the file need not outlast one. */
 static bool add(const char *dir, const char *key, const struct json *entry, struct error *error)
 {
-    AUTO_JSON struct json *document = json_new(JSON_OBJECT);
-    json_set_int(document, "version", DELIVERED_VERSION);
+    AUTO_JSON struct json *document = stored_new(&delivered_format);
     struct json *delivered = json_add(document, "holdings", delivered_read(dir));
     if (json_equal(json_get(delivered, key), entry))
         return true;
     json_set(delivered, key, json_copy(entry));
 
     AUTO_FREE char *path = path_join(dir, DELIVERED_NAME);
-    AUTO_BUFFER struct buffer text = {0};
-    json_write_line(document, &text);
-    return file_replace(AT_FDCWD, path, &text, 0600, FILE_VOLATILE, error);
+    return stored_write(&delivered_format, path, document, FILE_VOLATILE, error);
 }
 
 bool delivered_add_file(const char *dir, const char *store, const char *secret, const char *path,

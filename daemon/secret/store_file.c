@@ -5,6 +5,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "daemon/lib/stored.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -13,11 +14,11 @@
 #define STORE_DIR "secrets"
 #define EXTENSION ".json"
 
-/* JSON spends up to six bytes on each byte of a value. */
-#define RECORD_SIZE_MAX (8 * SECRET_VALUE_MAX)
-
-enum {
-    RECORD_VERSION = 1
+static const struct stored_format record_format = {
+    .version = 1,
+    .size_max = 8 * SECRET_VALUE_MAX, /* JSON spends up to six bytes on each byte of a value */
+    .may_lack_version = true,
+    .makes_dir = true,
 };
 
 static char *record_path(const struct store *store, const char *name)
@@ -34,13 +35,9 @@ static bool read_record(const struct store *store, const char *name, struct secr
                         struct error *error)
 {
     AUTO_FREE char *path = record_path(store, name);
-    AUTO_SECRET struct buffer text = {0};
-    if (!file_read(path, RECORD_SIZE_MAX, &text, error) && error->code != ERROR_LIMIT)
+    AUTO_JSON struct json *record = stored_read(&record_format, path, error);
+    if (!record && error->code != ERROR_INVALID && error->code != ERROR_LIMIT)
         return error_forgive(error, ERROR_NOT_FOUND);
-
-    AUTO_JSON struct json *record = json_parse(buffer_text(&text), text.length, error);
-    if (json_get_int(record, "version", 0) > RECORD_VERSION)
-        return error_set(error, ERROR_UNSUPPORTED, "%s was written by a newer brig; upgrade", path);
     if (!json_is(json_get(record, "value"), JSON_STRING))
         return error_set(error, ERROR_INVALID,
                          "%s is damaged; `brig secret delete %s`, and store it again", path, name);
@@ -86,14 +83,8 @@ static bool write_file(const struct store *store, const struct secret *secret, s
 {
     AUTO_JSON struct json *record = secret_to_json(secret);
     json_set_int(record, "modified", clock_wall_ms());
-    json_set_int(record, "version", RECORD_VERSION);
-    AUTO_SECRET struct buffer text = {0};
-    json_write_line(record, &text);
-
     AUTO_FREE char *path = record_path(store, secret->name);
-    AUTO_FREE char *dir = path_parent(path);
-    return file_make_dirs(dir, 0700, error) &&
-           file_replace(AT_FDCWD, path, &text, 0600, FILE_DURABLE, error);
+    return stored_write(&record_format, path, record, FILE_DURABLE, error);
 }
 
 static bool remove_file(const struct store *store, const char *name, struct error *error)

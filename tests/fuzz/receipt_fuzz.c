@@ -1,4 +1,4 @@
-/* Sources: daemon/receipts/receipt.c daemon/receipts/receipt_key.c */
+/* Sources: daemon/receipts/receipt.c daemon/receipts/receipt_key.c daemon/lib/stored.c */
 /* Libraries: brig_json brig_digest PkgConfig::CRYPTO */
 #include "tests/fuzz/fuzz.h"
 

@@ -7,8 +7,8 @@
 #include "common/socket.h"
 #include "common/text.h"
 #include "daemon/driver/external/process.h"
+#include "daemon/lib/stored.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <string.h>
@@ -16,16 +16,16 @@
 
 #define SUBNET "10.87.0"
 #define MEMBER_SUFFIX ".qemu"
-#define LEDGER_SIZE_MAX (1 * MIB)
 
 enum {
-    LEDGER_VERSION = 1,
     FIRST_HOST = 10,
     LAST_HOST = 254,
     SOCKET_PATH_MAX = 103, /* on macOS */
     POLL_MS = 20,
     EXIT_WAIT_MS = 1000,
 };
+
+static const struct stored_format ledger_format = {.version = 1, .size_max = 1 * MIB};
 
 static const char subnet[] = SUBNET ".0/24";
 static const char gateway_address[] = SUBNET ".1";
@@ -57,17 +57,13 @@ static bool ledger_open(struct ledger *ledger, const char *socket, struct error 
     if (ledger->lock_fd < 0)
         return false;
 
-    AUTO_BUFFER struct buffer text = {0};
-    if (file_read(ledger->path, LEDGER_SIZE_MAX, &text, error)) {
-        ledger->json = json_parse(buffer_text(&text), text.length, error);
-    } else if (error_forgive(error, ERROR_NOT_FOUND)) {
-        ledger->json = json_new(JSON_OBJECT);
-        json_set_int(ledger->json, "version", LEDGER_VERSION);
+    ledger->json = stored_read(&ledger_format, ledger->path, error);
+    if (!ledger->json && error_forgive(error, ERROR_NOT_FOUND)) {
+        ledger->json = stored_new(&ledger_format);
         json_set(ledger->json, "leases", json_new(JSON_OBJECT));
     }
     ledger->leases = json_get(ledger->json, "leases");
-    if (json_get_int(ledger->json, "version", 0) == LEDGER_VERSION &&
-        json_is(ledger->leases, JSON_OBJECT))
+    if (json_is(ledger->leases, JSON_OBJECT))
         return true;
     return error_set(error, ERROR_INVALID,
                      "cannot read the gateway's addresses; delete %s and stop its sandboxes",
@@ -76,9 +72,7 @@ static bool ledger_open(struct ledger *ledger, const char *socket, struct error 
 
 static bool ledger_save(const struct ledger *ledger, struct error *error)
 {
-    AUTO_BUFFER struct buffer text = {0};
-    json_write_line(ledger->json, &text);
-    return file_replace(AT_FDCWD, ledger->path, &text, 0600, FILE_DURABLE, error);
+    return stored_write(&ledger_format, ledger->path, ledger->json, FILE_DURABLE, error);
 }
 
 /* The id of the gateway that brig started, or 0 when that has ended. */

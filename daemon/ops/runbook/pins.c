@@ -2,15 +2,13 @@
 
 #include "common/child.h"
 #include "common/env.h"
-#include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "daemon/lib/stored.h"
 #include "daemon/sandbox/sandbox.h"
 
-#include <fcntl.h>
 #include <string.h>
 
-#define PINS_FILE_MAX (4 * MIB)
 #define PROBE_OUTPUT_MAX (256 * KIB)
 #define VERSION_OUTPUT_MAX (2 * KIB)
 
@@ -26,9 +24,11 @@
     "done"
 
 enum {
-    PINS_VERSION = 1,
     PROBE_TIMEOUT_MS = 120 * 1000,
 };
+
+static const struct stored_format pins_format = {
+    .version = 1, .size_max = 4 * MIB, .is_indented = true, .makes_dir = true};
 
 static bool is_abandoned(void *call)
 {
@@ -63,8 +63,7 @@ static bool probe(const struct sandbox *sandbox, const struct strlist *argv, siz
 
 struct json *pins_new(const struct runbook *runbook)
 {
-    struct json *pins = json_new(JSON_OBJECT);
-    json_set_int(pins, "version", PINS_VERSION);
+    struct json *pins = stored_new(&pins_format);
     json_set_string(pins, "runbook", runbook->digest.hex);
     return pins;
 }
@@ -199,18 +198,14 @@ static char *resolved_name(const char *file)
     return dir ? path_join(dir, path_base(file)) : text_copy(file);
 }
 
-static bool save_as(const struct sandbox *sandbox, const char *file, const struct json *pins,
+static bool save_as(const struct sandbox *sandbox, const char *file, struct json *pins,
                     struct error *error)
 {
     AUTO_FREE char *path = pins_path(sandbox, file);
-    AUTO_FREE char *dir = path_parent(path);
-    AUTO_BUFFER struct buffer text = {0};
-    json_write_pretty(pins, &text);
-    return file_make_dirs(dir, 0700, error) &&
-           file_replace(AT_FDCWD, path, &text, 0600, FILE_DURABLE, error);
+    return stored_write(&pins_format, path, pins, FILE_DURABLE, error);
 }
 
-bool pins_save(const struct sandbox *sandbox, const char *file, const struct json *pins,
+bool pins_save(const struct sandbox *sandbox, const char *file, struct json *pins,
                struct error *error)
 {
     AUTO_FREE char *resolved = resolved_name(file);
@@ -221,16 +216,11 @@ bool pins_save(const struct sandbox *sandbox, const char *file, const struct jso
 static struct json *load_as(const struct sandbox *sandbox, const char *file, struct error *error)
 {
     AUTO_FREE char *path = pins_path(sandbox, file);
-    AUTO_BUFFER struct buffer text = {0};
-    if (!file_read(path, PINS_FILE_MAX, &text, error))
-        return NULL;
-
-    AUTO_JSON struct json *pins = json_parse(buffer_text(&text), text.length, error);
-    if (json_get_int(pins, "version", 0) == PINS_VERSION)
-        return STEAL(pins);
-    error_set(error, ERROR_INVALID, "the pins in %s are damaged; run `brig runbook pin` again",
-              path);
-    return NULL;
+    struct json *pins = stored_read(&pins_format, path, error);
+    if (!pins && error->code == ERROR_INVALID)
+        error_set(error, ERROR_INVALID, "the pins in %s are damaged; run `brig runbook pin` again",
+                  path);
+    return pins;
 }
 
 struct json *pins_load(const struct sandbox *sandbox, const char *file, struct error *error)

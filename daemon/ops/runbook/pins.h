@@ -26,7 +26,7 @@ void pins_compare(const struct json *pinned, const struct json *now, struct json
 
 /* They are kept under `file` as it is spelt, which a guest cannot change, and under its real path,
  * by which other spellings find them. */
-bool pins_save(const struct sandbox *sandbox, const char *file, const struct json *pins,
+bool pins_save(const struct sandbox *sandbox, const char *file, struct json *pins,
                struct error *error);
 
 /* ERROR_NOT_FOUND when the file has not been pinned for this sandbox. */
