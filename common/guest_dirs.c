@@ -3,21 +3,15 @@
 #include "common/fd.h"
 #include "common/file.h"
 #include "common/path.h"
-#include "common/text.h"
 
 #include <fcntl.h>
-#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Paths, with a NUL before and after each, so that an append which is cut short spoils no other.
  * The name has the format's version. */
 #define LIST_FILE "guest-dirs.v1"
 #define LIST_SIZE_MAX (64 * MIB)
-
-enum {
-    LINKS_MAX = 40 /* as many as the kernel follows */
-};
 
 bool guest_dirs_read(const char *state_dir, struct buffer *list, struct error *error)
 {
@@ -58,33 +52,27 @@ bool guest_dirs_add(const char *state_dir, const char *dir, struct error *error)
     return fd_write_all(fd, entry.data, entry.length, error) || error_wrap(error, "%s", path);
 }
 
-/* Walks as the kernel would. realpath would say only where the path ends now, and a guest can point
- * a link on the way at any other program. */
+struct search {
+    const struct buffer *list;
+    const char *holder;
+};
+
+static bool is_outside(void *context, const char *place, bool is_link)
+{
+    struct search *search = context;
+
+    (void)is_link;
+    search->holder = find_holder(search->list, place);
+    return !search->holder;
+}
+
+/* realpath would say only where the path ends now, and a guest can point a link on the way at any
+ * other program. */
 const char *guest_dirs_find(const struct buffer *list, const char *path)
 {
-    AUTO_BUFFER struct buffer walked = {0};
-    AUTO_FREE char *pending = text_copy(path);
-    const char *rest = pending, *holder = NULL;
+    struct search search = {list};
 
-    for (int links = 0; list->length > 0 && !holder && *(rest += strspn(rest, "/"));) {
-        size_t length = strcspn(rest, "/"), parent_length = walked.length;
-        const char *last = strrchr(buffer_text(&walked), '/');
-        char link[PATH_MAX];
-
-        if (length == 2 && text_after(rest, ".."))
-            buffer_truncate(&walked, last ? (size_t)(last - walked.data) : 0);
-        else if (length != 1 || *rest != '.')
-            buffer_printf(&walked, "/%.*s", (int)length, rest);
-        rest += length;
-        holder = find_holder(list, buffer_text(&walked));
-
-        ssize_t size = readlink(buffer_text(&walked), link, sizeof link);
-        if (size <= 0 || ++links > LINKS_MAX)
-            continue;
-
-        AUTO_FREE char *old = pending;
-        rest = pending = text_printf("%.*s/%s", (int)size, link, rest);
-        buffer_truncate(&walked, link[0] == '/' ? 0 : parent_length);
-    }
-    return holder;
+    if (list->length > 0)
+        free(path_trace("/", path, is_outside, &search));
+    return search.holder;
 }

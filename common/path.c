@@ -4,10 +4,15 @@
 #include "common/text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+enum {
+    LINKS_MAX = 40 /* as many as the kernel follows */
+};
 
 char *path_join(const char *dir, const char *name)
 {
@@ -51,6 +56,69 @@ bool path_is_plain(const char *path)
             return true;
         path += length + 1;
     }
+}
+
+bool path_goes_up(const char *path)
+{
+    AUTO_STRLIST struct strlist parts = {0};
+    strlist_split(&parts, path, "/");
+    return strlist_has(&parts, "..");
+}
+
+/* Moves `place`, which is empty at the root, by the first part of `path`. Returns the other parts.
+ */
+static const char *step(struct buffer *place, const char *path)
+{
+    size_t length = strcspn(path, "/");
+    if (length == 2 && text_after(path, "..")) {
+        const char *slash = strrchr(buffer_text(place), '/');
+        buffer_truncate(place, slash ? (size_t)(slash - place->data) : 0);
+    } else if (length > 1 || (length == 1 && *path != '.')) {
+        buffer_add_char(place, '/');
+        buffer_add(place, path, length);
+    }
+    return path + length + strspn(path + length, "/");
+}
+
+char *path_fold(const char *dir, const char *path)
+{
+    return path_trace(dir, path, NULL, NULL);
+}
+
+char *path_trace(const char *dir, const char *path, path_visitor *visit, void *context)
+{
+    AUTO_BUFFER struct buffer place = {0};
+    AUTO_FREE char *pending = NULL;
+    if (*path != '/' && !text_equal(dir, "/"))
+        buffer_add_text(&place, dir);
+
+    for (int links = 0; *path;) {
+        size_t previous_length = place.length;
+        path = step(&place, path);
+        if (!visit || place.length == previous_length)
+            continue;
+
+        AUTO_FREE char *target = path_read_link(AT_FDCWD, buffer_text(&place));
+        if (!visit(context, buffer_text(&place), target != NULL) || (target && ++links > LINKS_MAX))
+            return NULL;
+        if (!target)
+            continue;
+
+        AUTO_FREE char *walked = pending;
+        path = pending = text_printf("%s/%s", target, path);
+        if (*target == '/')
+            buffer_truncate(&place, 0);
+        else
+            step(&place, "..");
+    }
+    return place.length ? buffer_steal(&place) : text_copy("/");
+}
+
+char *path_read_link(int dir_fd, const char *path)
+{
+    char target[PATH_MAX];
+    ssize_t length = readlinkat(dir_fd, path, target, sizeof target);
+    return length < 0 ? NULL : text_slice(target, (size_t)length);
 }
 
 char *path_absolute(const char *path, const char *cwd, const char *home, struct error *error)

@@ -9,7 +9,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -62,13 +62,11 @@ static bool open_entry(struct opened *opened, int dir_fd, const char *name, stru
                                                     : error_forgive(error, ERROR_NOT_FOUND);
     }
 
-    char target[PATH_MAX];
-    ssize_t length = readlinkat(dir_fd, name, target, sizeof target);
-    if (length < 0)
+    opened->target = path_read_link(dir_fd, name);
+    if (!opened->target)
         return errno == ENOENT || error_errno(error, "cannot read the link");
     opened->mode = CONTENT_LINK;
-    opened->target = text_slice(target, (size_t)length);
-    opened->status.st_size = length;
+    opened->status.st_size = (off_t)strlen(opened->target);
     return true;
 }
 

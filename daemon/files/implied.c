@@ -9,14 +9,12 @@
 #include "daemon/files/repository.h"
 #include "daemon/files/scan_steps.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
-#include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     IMPLIED_MAX = 1000,
-    LINKS_MAX = 40,    /* in one path, as for the kernel */
     INCLUDES_MAX = 64, /* the files that make up one repository's configuration */
 };
 
@@ -34,44 +32,20 @@ static void imply(struct scan *scan, enum finding_kind kind, const char *file)
     findings_add(&scan->implied, (struct finding){kind, (char *)path});
 }
 
-/* NULL for what is no link. */
-static char *read_link(const char *file)
+/* The way to a protected file is protected too, since a guest could turn any link on it. `scan` is
+ * NULL on the way to any other. */
+static bool protect_link(void *scan, const char *place, bool is_link)
 {
-    char target[PATH_MAX];
-    ssize_t length = readlink(file, target, sizeof target);
-    return length > 0 ? text_slice(target, (size_t)length) : NULL;
-}
-
-/* Where `name` leads from the directory `dir`, whether or not anything is there; NULL in a loop.
- * The way to a protected file is protected too, since a guest could turn any link on it. */
-static char *trace(struct scan *scan, enum finding_kind kind, const char *dir, const char *name,
-                   int *links_left)
-{
-    AUTO_STRLIST struct strlist parts = {0};
-    strlist_split(&parts, name, "/");
-    char *reached = text_copy(*name == '/' ? "/" : dir);
-    for (size_t i = 0; reached && i < parts.count; i++) {
-        const char *part = parts.items[i];
-        if (text_equal(part, "."))
-            continue;
-        AUTO_FREE char *above = reached;
-        reached = text_equal(part, "..") ? path_parent(above) : path_join(above, part);
-        AUTO_FREE char *target = read_link(reached);
-        if (!target)
-            continue;
-        AUTO_FREE char *link = reached;
-        if (kind == FOUND_PROTECTED)
-            imply(scan, kind, link);
-        reached = (*links_left)-- > 0 ? trace(scan, kind, above, target, links_left) : NULL;
-    }
-    return reached;
+    if (scan && is_link)
+        imply(scan, FOUND_PROTECTED, place);
+    return true;
 }
 
 /* Implies what `name` leads to, and returns that in full, or NULL. */
 static char *follow_path(struct scan *scan, enum finding_kind kind, const char *dir,
                          const char *name)
 {
-    char *file = trace(scan, kind, dir, name, &(int){LINKS_MAX});
+    char *file = path_trace(dir, name, protect_link, kind == FOUND_PROTECTED ? scan : NULL);
     imply(scan, kind, file);
     return file;
 }
@@ -80,7 +54,7 @@ static void follow_link(struct scan *scan, enum finding_kind kind, const char *p
 {
     AUTO_FREE char *link = relative_join(scan->tree->source, path);
     AUTO_FREE char *dir = path_parent(link);
-    AUTO_FREE char *target = read_link(link);
+    AUTO_FREE char *target = path_read_link(AT_FDCWD, link);
     AUTO_FREE char *file = target ? follow_path(scan, kind, dir, target) : NULL;
 }
 

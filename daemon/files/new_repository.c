@@ -72,14 +72,10 @@ bool new_repository_is_data_dir(const char *name)
  * any other, since a link made later could turn it elsewhere. */
 static char *follow_text(const char *dir, const char *text)
 {
-    if (*text == '/')
-        return path_is_plain(text + 1) ? text_copy(text) : NULL;
-    AUTO_FREE char *start = text_copy(dir);
-    for (const char *rest; (rest = text_after(text, "../")); text = rest) {
-        AUTO_FREE char *below = STEAL(start);
-        start = path_parent(below);
-    }
-    return path_is_plain(text) ? path_join(start, text) : NULL;
+    const char *down = text + (*text == '/');
+    while (*text != '/' && text_after(down, "../"))
+        down += strlen("../");
+    return path_is_plain(down) ? path_fold(dir, text) : NULL;
 }
 
 /* A submodule's working tree names its git directory in turn, unless `git rm` has removed it. */

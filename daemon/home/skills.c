@@ -10,7 +10,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,22 +54,12 @@ static bool copy_file(struct place from, struct place to, mode_t mode, size_t *b
     return got == 0 || error_errno(error, "cannot read %s", from.name);
 }
 
-static char *read_link(struct place link, struct error *error)
-{
-    char text[PATH_MAX];
-    ssize_t length = readlinkat(link.dir_fd, link.name, text, sizeof text);
-    if (length >= 0)
-        return text_slice(text, (size_t)length);
-    error_errno(error, "cannot read %s", link.name);
-    return NULL;
-}
-
 /* A link inside an entry stays a link: whoever published a plugin must not choose host files. */
 static bool copy_link(struct place from, struct place to, struct error *error)
 {
-    AUTO_FREE char *text = read_link(from, error);
-    return text && (symlinkat(text, to.dir_fd, to.name) == 0 ||
-                    error_errno(error, "cannot make %s", to.name));
+    AUTO_FREE char *text = path_read_link(from.dir_fd, from.name);
+    return (text && symlinkat(text, to.dir_fd, to.name) == 0) ||
+           error_errno(error, "cannot copy %s", from.name);
 }
 
 static bool copy_dir(struct place from, struct place to, int depth, size_t *bytes_left,
@@ -109,41 +98,23 @@ static bool copy_node(struct place from, struct place to, int depth, size_t *byt
     return !S_ISLNK(status.st_mode) || copy_link(from, to, error);
 }
 
-/* An absolute path with its "." and ".." parts worked out as text. */
-static char *simplify(const char *path)
-{
-    AUTO_STRLIST struct strlist parts = {0};
-    strlist_split(&parts, path, "/");
-
-    struct buffer simple = {0};
-    for (size_t i = 0; i < parts.count; i++) {
-        const char *last = strrchr(buffer_text(&simple), '/');
-        if (text_equal(parts.items[i], ".."))
-            buffer_truncate(&simple, last ? (size_t)(last - simple.data) : 0);
-        else if (!text_equal(parts.items[i], "."))
-            buffer_printf(&simple, "/%s", parts.items[i]);
-    }
-    return buffer_steal(&simple);
-}
-
 char *skills_locate(const char *dir, const char *name, struct error *error)
 {
     AUTO_FREE char *path = path_join(dir, name);
-    AUTO_FREE char *link = read_link((struct place){AT_FDCWD, path}, error);
-    if (!link) {
-        if (errno != EINVAL)
-            return NULL;
-        error_clear(error);
+    AUTO_FREE char *link = path_read_link(AT_FDCWD, path);
+    if (!link && errno == EINVAL)
         return STEAL(path);
+    if (!link) {
+        error_errno(error, "cannot read %s", path);
+        return NULL;
     }
 
     AUTO_FREE char *parent = path_parent(path);
-    AUTO_FREE char *joined = link[0] == '/' ? text_copy(link) : path_join(parent, link);
-    AUTO_FREE char *simple = simplify(joined);
-    AUTO_FREE char *real = realpath(simple, NULL);
+    AUTO_FREE char *target = path_fold(parent, link);
+    AUTO_FREE char *real = realpath(target, NULL);
     if (!real)
-        error_errno(error, "cannot follow the link to %s", simple);
-    else if (!text_equal(real, simple))
+        error_errno(error, "cannot follow the link to %s", target);
+    else if (!text_equal(real, target))
         error_set(error, ERROR_REFUSED, "it links to another link; point it at %s", real);
     return error->code == ERROR_NONE ? STEAL(real) : NULL;
 }
@@ -275,11 +246,11 @@ bool skills_copy(const struct home *home, int home_fd, struct seed_memo *memo, s
     if (!config_dir)
         return false;
     const char *below_home = text_after(written, "~/");
-    AUTO_FREE char *guest_dir = simplify(below_home ? below_home : path_base(config_dir));
+    AUTO_FREE char *guest_dir = path_fold("/", below_home ? below_home : path_base(config_dir));
 
     for (size_t i = 0; i < profile->project_paths.count; i++) {
         const char *name = profile->project_paths.items[i];
-        AUTO_FREE char *destination = text_printf("%s/%s", guest_dir, name);
+        AUTO_FREE char *destination = path_join(guest_dir, name);
         struct transfer transfer = {home, home_fd, memo, .destination = destination + 1};
         if (!transfer_path(&transfer, config_dir, name, error))
             return error_wrap(error, "--skills cannot copy %s/%s into %s", config_dir, name,

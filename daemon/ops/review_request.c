@@ -45,19 +45,7 @@ static char *project_path(const struct review_request *asked, const char *typed,
     AUTO_ERROR struct error ignored = {0};
     const char *project = asked->review.project, *caller = asked->sandbox.call->request->cwd;
     AUTO_FREE char *cwd = caller ? path_resolve(caller, NULL, NULL, &ignored) : NULL;
-    AUTO_STRLIST struct strlist parts = {0};
-    AUTO_STRLIST struct strlist kept = {0};
-    if (*typed != '/')
-        strlist_split(&parts, cwd && path_within(cwd, project) ? cwd : project, "/");
-    strlist_split(&parts, typed, "/");
-    strlist_add(&kept, "");
-    for (size_t i = 0; i < parts.count; i++) {
-        if (text_equal(parts.items[i], "..") && kept.count > 1)
-            strlist_remove(&kept, kept.count - 1);
-        else if (!text_equal(parts.items[i], "."))
-            strlist_add(&kept, parts.items[i]);
-    }
-    AUTO_FREE char *absolute = strlist_join(&kept, "/");
+    AUTO_FREE char *absolute = path_fold(cwd && path_within(cwd, project) ? cwd : project, typed);
     if (!path_within(absolute, project))
         error_set(error, ERROR_INVALID, "%s is outside the project, %s", typed, project);
     return text_copy(path_within(absolute, project));

@@ -68,20 +68,15 @@ static bool add_excludes(struct view_plan *plan, const struct strlist *entries, 
 static bool add_exposed(struct view_plan *plan, const char *entry, const char *base,
                         const char *home, struct error *error)
 {
+    if (path_goes_up(entry))
+        return error_set(error, ERROR_INVALID,
+                         "--expose %s has \"..\" in it; give the path that `brig info` lists",
+                         entry);
+
     const char *in_home = home ? text_after(entry, "~/") : NULL;
-    AUTO_STRLIST struct strlist parts = {0};
-    AUTO_BUFFER struct buffer path = {0};
-    strlist_split(&parts, in_home ? in_home : entry, "/");
-    buffer_add_text(&path, in_home ? home : *entry == '/' ? "" : base);
-    for (size_t i = 0; i < parts.count; i++) {
-        if (text_equal(parts.items[i], ".."))
-            return error_set(error, ERROR_INVALID,
-                             "--expose %s has \"..\" in it; give the path that `brig info` lists",
-                             entry);
-        if (!text_equal(parts.items[i], "."))
-            buffer_printf(&path, "/%s", parts.items[i]);
-    }
-    strlist_add_unique(&plan->exposed, buffer_text(&path));
+    AUTO_FREE char *path =
+        in_home ? path_fold(home, in_home + strspn(in_home, "/")) : path_fold(base, entry);
+    strlist_add_unique(&plan->exposed, path);
     return true;
 }
 
