@@ -12,41 +12,9 @@
 #include "daemon/lib/yaml.h"
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <unistd.h>
 
-enum {
-    CACHE_SIZE = 64
-};
 #define PROJECT_FILE_MAX (64 * KIB)
-
-struct cached_project {
-    struct project *project;
-    struct file_stamp file, record;
-};
-
-struct projects {
-    pthread_mutex_t lock;
-    struct cached_project cache[CACHE_SIZE];
-    size_t next; /* the slot to take for a project that has none */
-};
-
-struct projects *projects_new(void)
-{
-    struct projects *projects = memory_new(sizeof *projects);
-    pthread_mutex_init(&projects->lock, NULL);
-    return projects;
-}
-
-void projects_free(struct projects *projects)
-{
-    if (!projects)
-        return;
-    for (size_t i = 0; i < CACHE_SIZE; i++)
-        project_free(projects->cache[i].project);
-    pthread_mutex_destroy(&projects->lock);
-    memory_release(&projects);
-}
 
 void project_free(struct project *project)
 {
@@ -60,95 +28,62 @@ void project_free(struct project *project)
     memory_release(&project);
 }
 
-static struct project *project_copy(const struct project *project)
-{
-    struct project *copy = memory_new(sizeof *copy);
-    *copy = (struct project){
-        .root = text_copy(project->root),
-        .suffix = text_copy(project->suffix),
-        .file = text_copy(project->file),
-        .digest = text_copy(project->digest),
-        .document = project->document ? json_copy(project->document) : NULL,
-        .trusted = project->trusted,
-    };
-    return copy;
-}
-
-static struct cached_project *find_slot(struct projects *projects, const char *root)
-{
-    for (size_t i = 0; i < CACHE_SIZE; i++)
-        if (projects->cache[i].project && text_equal(projects->cache[i].project->root, root))
-            return &projects->cache[i];
-    return NULL;
-}
-
-static struct project *recall(struct projects *projects, const char *root,
-                              const struct cached_project *now)
-{
-    pthread_mutex_lock(&projects->lock);
-    const struct cached_project *slot = find_slot(projects, root);
-    bool is_fresh = slot && file_stamp_equal(&slot->file, &now->file) &&
-                    file_stamp_equal(&slot->record, &now->record);
-    struct project *project = is_fresh ? project_copy(slot->project) : NULL;
-    pthread_mutex_unlock(&projects->lock);
-    return project;
-}
-
-static void remember(struct projects *projects, const struct cached_project *now)
-{
-    pthread_mutex_lock(&projects->lock);
-    struct cached_project *slot = find_slot(projects, now->project->root);
-    if (!slot)
-        slot = &projects->cache[projects->next++ % CACHE_SIZE];
-    project_free(slot->project);
-    *slot = (struct cached_project){project_copy(now->project), now->file, now->record};
-    pthread_mutex_unlock(&projects->lock);
-}
-
-/* The digest is of the very bytes that are parsed, so what is trusted is what applies. */
-static bool read_file(struct project *project, const char *state_dir, struct error *error)
+/* Adds {digest, document, trusted} if there is a file. The digest is of the very bytes that are
+ * parsed, so what is trusted is what applies. */
+static bool read_file(struct json *facts, const char *state_dir, const char *root,
+                      struct error *error)
 {
     AUTO_BUFFER struct buffer text = {0};
-    AUTO_CLOSE int root_fd = open(project->root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int root_fd = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (root_fd < 0)
         error_errno(error, "cannot open it");
     if (root_fd < 0 || !confined_read(root_fd, PROJECT_FILE, PROJECT_FILE_MAX, &text, error))
-        return error_forgive(error, ERROR_NOT_FOUND) || error_wrap(error, "%s", project->root);
+        return error_forgive(error, ERROR_NOT_FOUND) || error_wrap(error, "%s", root);
 
-    project->file = path_join(project->root, PROJECT_FILE);
-    project->digest = text_copy(digest_of(buffer_text(&text), text.length).hex);
-    project->document = yaml_parse(buffer_text(&text), text.length, error);
-    if (!project->document)
-        return error_wrap(error, "%s", project->file);
-    if (!json_is(project->document, JSON_OBJECT) && !json_is(project->document, JSON_NULL))
+    AUTO_FREE char *file = path_join(root, PROJECT_FILE);
+    struct json *document = yaml_parse(buffer_text(&text), text.length, error);
+    if (!document)
+        return error_wrap(error, "%s", file);
+    json_add(facts, "document", document);
+    if (!json_is(document, JSON_OBJECT) && !json_is(document, JSON_NULL))
         return error_set(error, ERROR_INVALID, "%s must hold settings as lines of `key: value`",
-                         project->file);
+                         file);
 
     AUTO_ERROR struct error ignored = {0};
-    AUTO_JSON struct json *record = project_record_read(state_dir, project->root, &ignored);
-    project->trusted = text_equal(json_get_string(record, "trusted"), project->digest);
+    AUTO_JSON struct json *record = project_record_read(state_dir, root, &ignored);
+    struct digest digest = digest_of(buffer_text(&text), text.length);
+    json_set_string(facts, "digest", digest.hex);
+    json_set_bool(facts, "trusted", text_equal(json_get_string(record, "trusted"), digest.hex));
     return true;
 }
 
-struct project *project_open(struct projects *projects, const char *state_dir, const char *root,
+struct project *project_open(struct file_cache *cache, const char *state_dir, const char *root,
                              struct error *error)
 {
     AUTO_FREE char *file = path_join(root, PROJECT_FILE);
     AUTO_FREE char *record = project_record_path(state_dir, root);
-    struct cached_project now = {NULL, file_stamp_of(file), file_stamp_of(record)};
-    now.project = recall(projects, root, &now);
-    if (now.project)
-        return now.project;
-
-    now.project = memory_new(sizeof *now.project);
-    now.project->root = text_copy(root);
-    now.project->suffix = project_suffix_of(root);
-    if (!read_file(now.project, state_dir, error)) {
-        project_free(now.project);
-        return NULL;
+    const struct file_stamp stamps[] = {file_stamp_of(file), file_stamp_of(record)};
+    AUTO_JSON struct json *facts = file_cache_get(cache, root, stamps, ARRAY_COUNT(stamps));
+    if (!facts) {
+        AUTO_FREE char *suffix = project_suffix_of(root);
+        facts = json_new(JSON_OBJECT);
+        json_set_string(facts, "suffix", suffix);
+        if (!read_file(facts, state_dir, root, error))
+            return NULL;
+        file_cache_put(cache, root, stamps, ARRAY_COUNT(stamps), facts);
     }
-    remember(projects, &now);
-    return now.project;
+
+    struct json *document = json_take(facts, "document");
+    struct project *project = memory_new(sizeof *project);
+    *project = (struct project){
+        .root = text_copy(root),
+        .suffix = text_copy(json_get_string(facts, "suffix")),
+        .file = document ? STEAL(file) : NULL,
+        .digest = text_copy(json_get_string(facts, "digest")),
+        .document = document,
+        .trusted = json_get_bool(facts, "trusted"),
+    };
+    return project;
 }
 
 bool project_check_root(const struct call *call, const char *root, struct error *error)
@@ -219,7 +154,7 @@ static bool find_root(const struct call *call, const struct settings *settings, 
     return true;
 }
 
-bool project_find(struct projects *projects, const struct call *call,
+bool project_find(struct file_cache *cache, const struct call *call,
                   const struct settings *settings, struct project **project, struct error *error)
 {
     AUTO_FREE char *root = NULL;
@@ -227,7 +162,7 @@ bool project_find(struct projects *projects, const struct call *call,
     if (!find_root(call, settings, &root, error))
         return false;
     if (root && project_check_root(call, root, error))
-        *project = project_open(projects, call->locations->state_dir, root, error);
+        *project = project_open(cache, call->locations->state_dir, root, error);
     return !root || *project;
 }
 

@@ -3,6 +3,7 @@
 
 #include "common/json.h"
 #include "daemon/lib/contract/project.h"
+#include "daemon/lib/file_cache.h"
 
 struct call;
 struct settings;
@@ -16,21 +17,17 @@ struct project {
     bool trusted;          /* the user has accepted exactly these contents */
 };
 
-/* What brigd remembers of project files, so that a warm command parses none. */
-struct projects *projects_new(void);
-void projects_free(struct projects *projects);
-
 /* Finds the project that a request means: by `project`, by `here`, or by a .brig.yaml at or above
  * its directory. `settings` need hold only the request's flags and variables. Leaves NULL in
- * `project` when it means none. */
-bool project_find(struct projects *projects, const struct call *call,
+ * `project` when it means none. With `cache`, a warm command parses no file. */
+bool project_find(struct file_cache *cache, const struct call *call,
                   const struct settings *settings, struct project **project, struct error *error);
 
 /* The root of the project whose .brig.yaml governs `start`, as a new string; NULL if none does. */
 char *project_marked_root(const struct call *call, const char *start);
 
 /* The project at `root`, which is absolute and resolved. A directory that is gone has no file. */
-struct project *project_open(struct projects *projects, const char *state_dir, const char *root,
+struct project *project_open(struct file_cache *cache, const char *state_dir, const char *root,
                              struct error *error);
 
 /* Refuses a directory that may not be a project. */

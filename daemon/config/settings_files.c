@@ -5,44 +5,14 @@
 #include "daemon/lib/yaml.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-/* One file is kept, since a user's requests nearly always name the same profile directory. */
-struct settings_files {
-    pthread_mutex_t lock;
-    struct file_stamp stamp;
-    struct json *document;
-};
-
-struct settings_files *settings_files_new(void)
-{
-    struct settings_files *files = memory_new(sizeof *files);
-    pthread_mutex_init(&files->lock, NULL);
-    return files;
-}
-
-void settings_files_free(struct settings_files *files)
-{
-    if (!files)
-        return;
-    json_free(files->document);
-    pthread_mutex_destroy(&files->lock);
-    free(files);
-}
-
-static struct json *load(struct settings_files *files, const char *path, struct file_stamp stamp,
+static struct json *load(struct file_cache *cache, const char *path, struct file_stamp stamp,
                          struct error *error)
 {
-    pthread_mutex_lock(&files->lock);
-    if (!files->document || !file_stamp_equal(&files->stamp, &stamp)) {
-        json_free(files->document);
-        files->document = yaml_read_file(path, error);
-        files->stamp = stamp;
-    }
-    struct json *document = json_copy(files->document);
-    pthread_mutex_unlock(&files->lock);
+    struct json *document = file_cache_get(cache, path, &stamp, 1);
+    if (!document && (document = yaml_read_file(path, error)))
+        file_cache_put(cache, path, &stamp, 1, document);
     return document;
 }
 
@@ -63,7 +33,7 @@ static bool check_absent(const char *dir, const char *path, struct error *error)
     return check_not_dangling(path, error) && check_not_dangling(dir, error);
 }
 
-bool settings_files_apply(struct settings_files *files, const char *profile_dir, const char *home,
+bool settings_files_apply(struct file_cache *cache, const char *profile_dir, const char *home,
                           struct settings *settings, struct error *error)
 {
     AUTO_FREE char *dir = path_join(profile_dir, "settings");
@@ -73,7 +43,7 @@ bool settings_files_apply(struct settings_files *files, const char *profile_dir,
         return errno == ENOENT ? check_absent(dir, path, error)
                                : error_errno(error, "cannot read %s", path);
 
-    AUTO_JSON struct json *document = load(files, path, file_stamp_from(&status), error);
+    AUTO_JSON struct json *document = load(cache, path, file_stamp_from(&status), error);
     return document && (settings_apply(settings, document, SOURCE_USER_FILE, dir, home, error) ||
                         error_wrap(error, "%s", path));
 }

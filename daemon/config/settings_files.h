@@ -2,10 +2,8 @@
 #pragma once
 
 #include "daemon/config/settings.h"
-
-struct settings_files *settings_files_new(void);
-void settings_files_free(struct settings_files *files);
+#include "daemon/lib/file_cache.h"
 
 /* A missing file sets nothing, but a broken link to one is an error. Safe on any thread. */
-bool settings_files_apply(struct settings_files *files, const char *profile_dir, const char *home,
+bool settings_files_apply(struct file_cache *cache, const char *profile_dir, const char *home,
                           struct settings *settings, struct error *error);

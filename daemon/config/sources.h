@@ -8,7 +8,7 @@
 
 struct sources {
     const struct call *call;
-    struct settings_files *files;
+    struct file_cache *files;
     const char *profile_dir;
     const struct profile *profile; /* may be NULL */
     const char *profile_name;      /* selects variables, even without a profile; may be NULL */

@@ -9,6 +9,7 @@
 #include "daemon/files/new_repository.h"
 #include "daemon/files/repository.h"
 #include "daemon/files/scan_steps.h"
+#include "daemon/lib/file_cache.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,12 +18,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
-
-struct scan_config {
-    char *path;
-    struct file_stamp stamp;
-    struct strlist entries;
-};
 
 void findings_add(struct findings *findings, struct finding finding)
 {
@@ -105,12 +100,8 @@ void scan_clear(struct scan *scan)
     strlist_clear(&scan->settled);
     strlist_clear(&scan->worktrees);
     strlist_clear(&scan->gitlinks);
-    for (size_t i = 0; i < scan->config_count; i++) {
-        memory_release(&scan->configs[i].path);
-        strlist_clear(&scan->configs[i].entries);
-    }
-    memory_release(&scan->configs);
-    scan->config_count = 0;
+    file_cache_free(STEAL(scan->configs));
+    strlist_clear(&scan->config);
     ignores_clear(&scan->ignores);
     if (scan->rules)
         fd_close(&scan->root_fd);
@@ -266,26 +257,22 @@ static bool read_config(struct scan *scan, const char *file, struct strlist *ent
 
 const struct strlist *scan_config(struct scan *scan, const char *file, struct error *error)
 {
-    static const struct strlist none = {0};
     struct file_stamp stamp = file_stamp_of(file);
+    strlist_clear(&scan->config);
     if (stamp.inode == 0)
-        return &none;
+        return &scan->config;
+    if (!scan->configs)
+        scan->configs = file_cache_new(SIZE_MAX);
 
-    struct scan_config *config = NULL;
-    for (size_t i = 0; i < scan->config_count && !config; i++)
-        if (text_equal(scan->configs[i].path, file))
-            config = &scan->configs[i];
-    if (!config) {
-        config = ARRAY_PUSH(scan->configs, scan->config_count);
-        config->path = text_copy(file);
+    AUTO_JSON struct json *entries = file_cache_get(scan->configs, file, &stamp, 1);
+    if (entries) {
+        json_to_strings(entries, &scan->config);
+    } else if (read_config(scan, file, &scan->config, error) ||
+               error_forgive(error, ERROR_NOT_FOUND)) {
+        entries = json_new_strings(&scan->config);
+        file_cache_put(scan->configs, file, &stamp, 1, entries);
     }
-    if (file_stamp_equal(&stamp, &config->stamp))
-        return &config->entries;
-    strlist_clear(&config->entries);
-    if (!read_config(scan, file, &config->entries, error) && !error_forgive(error, ERROR_NOT_FOUND))
-        return NULL;
-    config->stamp = stamp;
-    return &config->entries;
+    return entries ? &scan->config : NULL;
 }
 
 void scan_add_paths(const struct scan *scan, struct strlist *paths)

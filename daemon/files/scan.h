@@ -93,8 +93,8 @@ struct scan {
     struct strlist settled;   /* sorted: the paths that git's index was asked about */
     struct strlist worktrees; /* sorted: each directory that was seen to have a .git */
     struct strlist gitlinks;  /* sorted: the submodules in their indexes; always searched */
-    struct scan_config *configs;
-    size_t config_count;
+    struct file_cache *configs;
+    struct strlist config; /* what scan_config last returned */
 };
 
 #define AUTO_SCAN CLEANUP(scan_clear)

@@ -109,7 +109,7 @@ static void add_host(const char *host, const char *user, struct strlist *env)
     configure(env, rewrite, port_form);
 }
 
-static void add_https(struct git_cache *cache, const struct call *call,
+static void add_https(struct file_cache *cache, const struct call *call,
                       const struct settings *settings, const struct git_facts *facts,
                       struct strlist *env)
 {
@@ -121,12 +121,12 @@ static void add_https(struct git_cache *cache, const struct call *call,
     for (size_t i = 0; i < hosts->count; i++) {
         const char *host = hosts->items[i];
         AUTO_FREE char *user =
-            chosen ? text_copy(chosen) : git_cache_gh_user(cache, &call->request->env, host);
+            chosen ? text_copy(chosen) : git_host_gh_user(cache, &call->request->env, host);
         add_host(host, user ? user : "x-access-token", env);
     }
 }
 
-void git_env_add(struct git_cache *cache, const struct home *home, const struct settings *settings,
+void git_env_add(struct file_cache *cache, const struct home *home, const struct settings *settings,
                  struct strlist *env)
 {
     const struct call *call = home->call;
@@ -140,7 +140,7 @@ void git_env_add(struct git_cache *cache, const struct home *home, const struct 
 
     struct git_question question = {call->request->cwd, &call->request->env, call->progress};
     CLEANUP(git_facts_clear) struct git_facts facts = {0};
-    git_cache_ask(cache, &question, &facts);
+    git_host_ask(cache, &question, &facts);
 
     if (wants_identity)
         add_identity(home, settings, &facts, env);

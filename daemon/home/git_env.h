@@ -4,15 +4,12 @@
 
 #include "daemon/config/settings.h"
 #include "daemon/home/home.h"
-
-/* The host git's answers, each kept until one of its files changes. Safe to use from any thread. */
-struct git_cache *git_cache_new(void);
-void git_cache_free(struct git_cache *cache);
+#include "daemon/lib/file_cache.h"
 
 /* Fails for a bad setting. */
 bool git_env_check(const struct settings *settings, struct error *error);
 
 /* Adds git's variables to a command's environment; call it after the profile's bindings are in.
- * A host without git has no identity to pass on. */
-void git_env_add(struct git_cache *cache, const struct home *home, const struct settings *settings,
+ * A host without git has no identity to pass on. `cache` keeps the host's answers. */
+void git_env_add(struct file_cache *cache, const struct home *home, const struct settings *settings,
                  struct strlist *env);

@@ -8,14 +8,12 @@
 #include "common/env.h"
 #include "common/file.h"
 #include "common/path.h"
+#include "common/program.h"
 #include "common/text.h"
 #include "daemon/files/safe_git.h"
 #include "daemon/home/git_env.h"
 #include "daemon/lib/yaml.h"
 
-#include "common/program.h"
-#include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define GIT_OUTPUT_MAX (1 * MIB)
@@ -24,7 +22,6 @@ enum {
     GIT_TIMEOUT_MS = 3000,
     FACT_LENGTH_MAX = 1024,
     WATCHED_MAX = 64,
-    ANSWERS_MAX = 128,
     TIMESTAMP_STEP_MS = 10, /* file times advance by the kernel's tick */
 };
 
@@ -40,58 +37,10 @@ static const char *const git_variables[] = {
     "HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_*", "GIT_DIR", "GIT_COMMON_DIR", "SUDO_UID", NULL,
 };
 
-struct answer {
-    char *key;
-    struct git_facts facts;
-    struct strlist files; /* whatever could change the facts, whether it exists or not */
-    struct file_stamp *stamps;
-};
-
-struct git_cache {
-    pthread_mutex_t lock;
-    struct answer answers[ANSWERS_MAX];
-    size_t oldest;
-    struct file_stamp gh_stamp;
-    struct json *gh_users; /* by host */
-};
-
 void git_facts_clear(struct git_facts *facts)
 {
     for (size_t i = 0; i < GIT_FACT_COUNT; i++)
         memory_release(&facts->values[i]);
-}
-
-static void copy_facts(struct git_facts *to, const struct git_facts *from)
-{
-    for (size_t i = 0; i < GIT_FACT_COUNT; i++)
-        to->values[i] = text_copy(from->values[i]);
-}
-
-static void answer_clear(struct answer *answer)
-{
-    free(answer->key);
-    git_facts_clear(&answer->facts);
-    strlist_clear(&answer->files);
-    free(answer->stamps);
-    *answer = (struct answer){0};
-}
-
-struct git_cache *git_cache_new(void)
-{
-    struct git_cache *cache = memory_new(sizeof *cache);
-    pthread_mutex_init(&cache->lock, NULL);
-    return cache;
-}
-
-void git_cache_free(struct git_cache *cache)
-{
-    if (!cache)
-        return;
-    for (size_t i = 0; i < ANSWERS_MAX; i++)
-        answer_clear(&cache->answers[i]);
-    json_free(cache->gh_users);
-    pthread_mutex_destroy(&cache->lock);
-    free(cache);
 }
 
 /* The top of the repository that holds `cwd`, or "/". All of its directories share one answer. */
@@ -109,46 +58,48 @@ static char *find_top(const char *cwd)
     return dir;
 }
 
-/* Adds `path`, which starts at `dir` unless it is absolute or starts with `~/`. */
-static void watch(struct answer *answer, const struct strlist *env, const char *dir,
-                  const char *path)
-{
-    if (!path || !dir || answer->files.count > WATCHED_MAX)
-        return;
-    const char *below_home = text_after(path, "~/");
-    const char *home = env_get(env, "HOME");
-    AUTO_FREE char *whole = below_home && home ? path_join(home, below_home)
-                            : path[0] == '/'   ? text_copy(path)
-                                               : path_join(dir, path);
-    strlist_add_unique(&answer->files, whole);
-}
-
-static void watch_usual_files(struct answer *answer, const struct strlist *env, const char *top)
-{
-    const char *config_home = env_get(env, "XDG_CONFIG_HOME");
-    const char *system = env_get(env, "GIT_CONFIG_SYSTEM");
-    watch(answer, env, top, system ? system : "/etc/gitconfig");
-    watch(answer, env, top, env_get(env, "GIT_CONFIG_GLOBAL"));
-    watch(answer, env, top, "~/.gitconfig");
-    watch(answer, env, config_home ? config_home : top,
-          config_home ? "git/config" : "~/.config/git/config");
-    watch(answer, env, top, ".git/config");
-}
-
+/* What git has been asked, and what is known so far. */
 struct listing {
     const struct strlist *env;
     const char *top;
-    struct answer *answer;
+    struct json *facts;    /* by git's name for each */
+    struct strlist *files; /* whatever could change the facts, whether it exists or not */
     bool depends_on_branch;
     bool has_worktree_config;
 };
 
+/* Adds `path`, which starts at `dir` unless it is absolute or starts with `~/`. */
+static void watch(struct listing *listing, const char *dir, const char *path)
+{
+    if (!path || !dir || listing->files->count > WATCHED_MAX)
+        return;
+    const char *below_home = text_after(path, "~/");
+    const char *home = env_get(listing->env, "HOME");
+    AUTO_FREE char *whole = below_home && home ? path_join(home, below_home)
+                            : path[0] == '/'   ? text_copy(path)
+                                               : path_join(dir, path);
+    strlist_add_unique(listing->files, whole);
+}
+
+static void watch_usual_files(struct listing *listing)
+{
+    const struct strlist *env = listing->env;
+    const char *top = listing->top;
+    const char *config_home = env_get(env, "XDG_CONFIG_HOME");
+    const char *system = env_get(env, "GIT_CONFIG_SYSTEM");
+    watch(listing, top, system ? system : "/etc/gitconfig");
+    watch(listing, top, env_get(env, "GIT_CONFIG_GLOBAL"));
+    watch(listing, top, "~/.gitconfig");
+    watch(listing, config_home ? config_home : top,
+          config_home ? "git/config" : "~/.config/git/config");
+    watch(listing, top, ".git/config");
+}
+
 static void take_variable(struct listing *listing, const char *origin, const char *key,
                           const char *value)
 {
-    struct answer *answer = listing->answer;
     const char *file = text_after(origin, "file:");
-    watch(answer, listing->env, listing->top, file);
+    watch(listing, listing->top, file);
 
     listing->depends_on_branch |= text_after(key, "includeif.onbranch:") != NULL;
     listing->has_worktree_config |= text_equal(key, "extensions.worktreeconfig");
@@ -156,16 +107,13 @@ static void take_variable(struct listing *listing, const char *origin, const cha
         AUTO_FREE char *whole =
             file && file[0] == '/' ? text_copy(file) : path_join(listing->top, file ? file : ".");
         AUTO_FREE char *dir = path_parent(whole);
-        watch(answer, listing->env, dir, value);
+        watch(listing, dir, value);
     }
 
-    for (size_t i = 0; i < GIT_FACT_COUNT; i++) {
-        if (!text_equal(key, fact_keys[i]))
-            continue;
-        free(answer->facts.values[i]);
-        answer->facts.values[i] =
-            *value && strlen(value) <= FACT_LENGTH_MAX ? text_copy(value) : NULL;
-    }
+    bool is_usable = *value && strlen(value) <= FACT_LENGTH_MAX;
+    for (size_t i = 0; i < GIT_FACT_COUNT; i++)
+        if (text_equal(key, fact_keys[i]))
+            json_set(listing->facts, key, json_new_string(is_usable ? value : NULL));
 }
 
 /* The output is ORIGIN NUL KEY LF VALUE NUL for each variable, later ones overriding earlier. */
@@ -212,8 +160,8 @@ static bool list_config(const char *git, struct listing *listing, struct error *
     if ((listing->depends_on_branch || listing->has_worktree_config) &&
         run_git(git, listing, find_dir, &git_dir, &no_repository) && git_dir.length > 0) {
         buffer_truncate(&git_dir, git_dir.length - 1);
-        watch(listing->answer, listing->env, git_dir.data, "HEAD");
-        watch(listing->answer, listing->env, git_dir.data, "config.worktree");
+        watch(listing, git_dir.data, "HEAD");
+        watch(listing, git_dir.data, "config.worktree");
     }
     return true;
 }
@@ -221,7 +169,7 @@ static bool list_config(const char *git, struct listing *listing, struct error *
 /* False after a failure, whose answer is not to be kept: nothing would tell when it is over. */
 static bool make_answer(const struct git_question *question, struct listing *listing)
 {
-    watch_usual_files(listing->answer, listing->env, listing->top);
+    watch_usual_files(listing);
 
     AUTO_ERROR struct error error = {0};
     AUTO_FREE char *git = program_find("git", "git", question->env, &error);
@@ -237,64 +185,39 @@ static bool make_answer(const struct git_question *question, struct listing *lis
     return false;
 }
 
-/* False when a file may have changed while git was reading it. */
-static bool stamp_files(struct answer *answer, int64_t asked_ms)
+/* Which files git read is known only afterwards, so the cache has two entries: the files, and the
+ * facts that hold until one of them changes. */
+static struct json *recall(struct file_cache *cache, const char *key, const char *files_key)
 {
-    bool settled = answer->files.count <= WATCHED_MAX;
-    int64_t from_ns = (asked_ms - TIMESTAMP_STEP_MS) * 1000000;
-    answer->stamps = memory_resize(NULL, answer->files.count, sizeof *answer->stamps);
-    for (size_t i = 0; i < answer->files.count; i++) {
-        answer->stamps[i] = file_stamp_of(answer->files.items[i]);
-        int64_t changed_ns = answer->stamps[i].changed_ns;
-        settled &= changed_ns < from_ns || changed_ns / 1000000 > clock_wall_ms();
+    struct file_stamp stamps[WATCHED_MAX];
+    AUTO_JSON struct json *files = file_cache_get(cache, files_key, NULL, 0);
+    if (!files)
+        return NULL;
+    for (size_t i = 0; i < files->count; i++)
+        stamps[i] = file_stamp_of(files->items[i]->text);
+    return file_cache_get(cache, key, stamps, files->count);
+}
+
+/* Keeps nothing if a file may have changed while git was reading it. */
+static void keep(struct file_cache *cache, const char *key, const char *files_key,
+                 const struct listing *listing, int64_t asked_ms)
+{
+    struct file_stamp stamps[WATCHED_MAX];
+    if (listing->files->count > WATCHED_MAX)
+        return;
+    for (size_t i = 0; i < listing->files->count; i++) {
+        stamps[i] = file_stamp_of(listing->files->items[i]);
+        int64_t changed_ms = stamps[i].changed_ns / 1000000;
+        if (changed_ms >= asked_ms - TIMESTAMP_STEP_MS && changed_ms <= clock_wall_ms())
+            return;
     }
-    return settled;
+    AUTO_JSON struct json *files = json_new_strings(listing->files);
+    file_cache_put(cache, files_key, NULL, 0, files);
+    file_cache_put(cache, key, stamps, files->count, listing->facts);
 }
 
-static bool is_current(const struct answer *answer)
-{
-    for (size_t i = 0; i < answer->files.count; i++) {
-        struct file_stamp now = file_stamp_of(answer->files.items[i]);
-        if (!file_stamp_equal(&now, &answer->stamps[i]))
-            return false;
-    }
-    return true;
-}
-
-static struct answer *find_answer(struct git_cache *cache, const char *key)
-{
-    for (size_t i = 0; i < ANSWERS_MAX && cache->answers[i].key; i++) {
-        if (text_equal(cache->answers[i].key, key))
-            return &cache->answers[i];
-    }
-    return NULL;
-}
-
-static bool recall(struct git_cache *cache, const char *key, struct git_facts *facts)
-{
-    pthread_mutex_lock(&cache->lock);
-    const struct answer *answer = find_answer(cache, key);
-    bool current = answer && is_current(answer);
-    if (current)
-        copy_facts(facts, &answer->facts);
-    pthread_mutex_unlock(&cache->lock);
-    return current;
-}
-
-static void keep(struct git_cache *cache, struct answer *answer)
-{
-    pthread_mutex_lock(&cache->lock);
-    struct answer *slot = find_answer(cache, answer->key);
-    if (!slot)
-        slot = &cache->answers[cache->oldest++ % ANSWERS_MAX];
-    answer_clear(slot);
-    *slot = *answer;
-    *answer = (struct answer){0};
-    pthread_mutex_unlock(&cache->lock);
-}
-
-void git_cache_ask(struct git_cache *cache, const struct git_question *question,
-                   struct git_facts *facts)
+void git_host_ask(struct file_cache *cache, const struct git_question *question,
+                  struct git_facts *facts)
 {
     AUTO_STRLIST struct strlist env = {0};
     env_copy(&env, question->env, git_variables);
@@ -306,15 +229,19 @@ void git_cache_ask(struct git_cache *cache, const struct git_question *question,
     env_set(&env, "PWD", typed && text_equal(top, question->cwd) ? typed : top);
 
     AUTO_FREE char *variables = strlist_join(&env, "\n");
-    CLEANUP(answer_clear) struct answer answer = {.key = text_printf("%s\n%s", top, variables)};
-    if (recall(cache, answer.key, facts))
-        return;
-
-    int64_t asked_ms = clock_wall_ms();
-    bool answered = make_answer(question, &(struct listing){&env, top, &answer});
-    copy_facts(facts, &answer.facts);
-    if (answered && stamp_files(&answer, asked_ms))
-        keep(cache, &answer);
+    AUTO_FREE char *key = text_printf("git\n%s\n%s", top, variables);
+    AUTO_FREE char *files_key = text_printf("files of %s", key);
+    AUTO_JSON struct json *answer = recall(cache, key, files_key);
+    if (!answer) {
+        AUTO_STRLIST struct strlist files = {0};
+        int64_t asked_ms = clock_wall_ms();
+        answer = json_new(JSON_OBJECT);
+        struct listing listing = {&env, top, answer, &files};
+        if (make_answer(question, &listing))
+            keep(cache, key, files_key, &listing, asked_ms);
+    }
+    for (size_t i = 0; i < GIT_FACT_COUNT; i++)
+        facts->values[i] = text_copy(json_get_string(answer, fact_keys[i]));
 }
 
 static char *gh_hosts_path(const struct strlist *env)
@@ -341,20 +268,16 @@ static struct json *read_gh_users(const char *path)
     return users;
 }
 
-char *git_cache_gh_user(struct git_cache *cache, const struct strlist *env, const char *host)
+char *git_host_gh_user(struct file_cache *cache, const struct strlist *env, const char *host)
 {
     AUTO_FREE char *path = gh_hosts_path(env);
     if (!path)
         return NULL;
     struct file_stamp stamp = file_stamp_of(path);
-
-    pthread_mutex_lock(&cache->lock);
-    if (!file_stamp_equal(&stamp, &cache->gh_stamp)) {
-        json_free(cache->gh_users);
-        cache->gh_users = read_gh_users(path);
-        cache->gh_stamp = stamp;
+    AUTO_JSON struct json *users = file_cache_get(cache, path, &stamp, 1);
+    if (!users) {
+        users = read_gh_users(path);
+        file_cache_put(cache, path, &stamp, 1, users);
     }
-    char *user = text_copy(json_get_string(cache->gh_users, host));
-    pthread_mutex_unlock(&cache->lock);
-    return user;
+    return text_copy(json_get_string(users, host));
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "common/progress.h"
-
-struct git_cache;
+#include "daemon/lib/file_cache.h"
 
 enum git_fact {
     GIT_USER_NAME,
@@ -26,14 +25,13 @@ void git_facts_clear(struct git_facts *facts);
 struct git_question {
     const char *cwd; /* may be NULL */
     const struct strlist *env;
-
     const struct progress *progress;
 };
 
 /* Runs git only when it has not been asked here yet, or when a file that it read has changed. A
  * failure is a warning, and gives what can be known without the repository. */
-void git_cache_ask(struct git_cache *cache, const struct git_question *question,
-                   struct git_facts *facts);
+void git_host_ask(struct file_cache *cache, const struct git_question *question,
+                  struct git_facts *facts);
 
 /* The account that gh has on record for `host`, as a new string, or NULL. */
-char *git_cache_gh_user(struct git_cache *cache, const struct strlist *env, const char *host);
+char *git_host_gh_user(struct file_cache *cache, const struct strlist *env, const char *host);

@@ -5,10 +5,10 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "daemon/home/seed_edit.h"
-#include "daemon/home/seed_memo.h"
 #include "daemon/home/skills.h"
-
+#include "daemon/lib/file_cache.h"
 #include "daemon/plan/mounts.h"
+
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -20,17 +20,18 @@
 enum {
     SEED_MODE = 0600,
     TRUST_ATTEMPTS = 3,
+    REMEMBERED_MAX = 512,
 };
 
 struct seeder {
-    struct seed_memo *memo;
+    struct file_cache *done;
     pthread_mutex_t editing; /* sandboxes that share a home also share the file to be edited */
 };
 
 struct seeder *seeder_new(void)
 {
     struct seeder *seeder = memory_new(sizeof *seeder);
-    seeder->memo = seed_memo_new();
+    seeder->done = file_cache_new(REMEMBERED_MAX);
     pthread_mutex_init(&seeder->editing, NULL);
     return seeder;
 }
@@ -39,7 +40,7 @@ void seeder_free(struct seeder *seeder)
 {
     if (!seeder)
         return;
-    seed_memo_free(seeder->memo);
+    file_cache_free(seeder->done);
     pthread_mutex_destroy(&seeder->editing);
     free(seeder);
 }
@@ -88,7 +89,6 @@ static bool write_seed(int home_fd, const struct onboarding *onboarding, struct 
 
 bool seed_workspace(const struct profile *profile, const char *workspace, struct error *error)
 {
-
     AUTO_CLOSE int home_fd = open_root(workspace, error);
     if (home_fd < 0)
         return false;
@@ -185,7 +185,6 @@ static bool edit_once(const struct profile *profile, int home_fd,
 static bool edit(struct seeder *seeder, const struct profile *profile, int home_fd,
                  const struct onboarding *onboarding, const char *dir, struct error *error)
 {
-
     pthread_mutex_lock(&seeder->editing);
     bool ok = edit_once(profile, home_fd, onboarding, dir, error);
     for (int i = 1; !ok && i < TRUST_ATTEMPTS && error_forgive(error, ERROR_EXISTS); i++)
@@ -197,7 +196,6 @@ static bool edit(struct seeder *seeder, const struct profile *profile, int home_
 static bool trust(struct seeder *seeder, const struct home *home, int home_fd,
                   const struct onboarding *onboarding, const char *dir, struct error *error)
 {
-
     struct stat status;
     if (!stat_file(home_fd, onboarding->file, &status, error))
         return false;
@@ -205,12 +203,12 @@ static bool trust(struct seeder *seeder, const struct home *home, int home_fd,
     /* The stamp is from before the edit, so that no change of the guest's can go unnoticed. */
     struct file_stamp stamp = file_stamp_from(&status);
     AUTO_FREE char *key = text_printf("%s\n%s\n%s", home->plan->sandbox, onboarding->file, dir);
-    if (seed_memo_has(seeder->memo, key, &stamp))
+    if (file_cache_has(seeder->done, key, &stamp, 1))
         return true;
     if (!edit(seeder, home->profile, home_fd, onboarding, dir, error))
         return false;
     if (status.st_size > 0)
-        seed_memo_put(seeder->memo, key, &stamp);
+        file_cache_put(seeder->done, key, &stamp, 1, NULL);
     return true;
 }
 
@@ -245,5 +243,5 @@ bool seed_skills(struct seeder *seeder, const struct home *home, struct error *e
 {
     AUTO_CLOSE int home_fd = open_root(home->plan->workspace, error);
 
-    return home_fd >= 0 && skills_copy(home, home_fd, seeder->memo, error);
+    return home_fd >= 0 && skills_copy(home, home_fd, seeder->done, error);
 }

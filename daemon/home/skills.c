@@ -6,7 +6,6 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "daemon/files/entries.h"
-#include "daemon/home/seed_memo.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -170,7 +169,7 @@ static bool offer_entry(const struct home *home, const char *dir, struct place t
 struct transfer {
     const struct home *home;
     int home_fd;
-    struct seed_memo *memo;
+    struct file_cache *done;
     const char *source;      /* on the host, absolute */
     const char *destination; /* below the workspace */
 };
@@ -196,13 +195,9 @@ static bool transfer_dir(const struct transfer *transfer, struct error *error)
         return error_errno(error, "cannot look at %s", transfer->destination);
 
     /* Neither side can gain or lose an entry without its directory's stamp changing. */
-    struct file_stamp from = file_stamp_of(transfer->source), to = file_stamp_from(&status);
-    AUTO_FREE char *from_key =
-        text_printf("%s\n<%s", transfer->home->plan->sandbox, transfer->source);
-    AUTO_FREE char *to_key =
-        text_printf("%s\n>%s", transfer->home->plan->sandbox, transfer->source);
-    if (seed_memo_has(transfer->memo, from_key, &from) &&
-        seed_memo_has(transfer->memo, to_key, &to))
+    const struct file_stamp stamps[] = {file_stamp_of(transfer->source), file_stamp_from(&status)};
+    AUTO_FREE char *key = text_printf("%s\n%s", transfer->home->plan->sandbox, transfer->source);
+    if (file_cache_has(transfer->done, key, stamps, ARRAY_COUNT(stamps)))
         return true;
 
     AUTO_STRLIST struct strlist names = {0};
@@ -213,10 +208,8 @@ static bool transfer_dir(const struct transfer *transfer, struct error *error)
         complete &=
             offer_entry(transfer->home, transfer->source, (struct place){to_fd, names.items[i]});
     }
-    if (complete) {
-        seed_memo_put(transfer->memo, from_key, &from);
-        seed_memo_put(transfer->memo, to_key, &to);
-    }
+    if (complete)
+        file_cache_put(transfer->done, key, stamps, ARRAY_COUNT(stamps), NULL);
     return true;
 }
 
@@ -234,7 +227,7 @@ static bool transfer_path(struct transfer *transfer, const char *config_dir, con
     return is_dir ? transfer_dir(transfer, error) : transfer_file(transfer, path, error);
 }
 
-bool skills_copy(const struct home *home, int home_fd, struct seed_memo *memo, struct error *error)
+bool skills_copy(const struct home *home, int home_fd, struct file_cache *done, struct error *error)
 {
     const struct profile *profile = home->profile;
     const char *written = profile->host_config_dir;
@@ -251,7 +244,7 @@ bool skills_copy(const struct home *home, int home_fd, struct seed_memo *memo, s
     for (size_t i = 0; i < profile->project_paths.count; i++) {
         const char *name = profile->project_paths.items[i];
         AUTO_FREE char *destination = path_join(guest_dir, name);
-        struct transfer transfer = {home, home_fd, memo, .destination = destination + 1};
+        struct transfer transfer = {home, home_fd, done, .destination = destination + 1};
         if (!transfer_path(&transfer, config_dir, name, error))
             return error_wrap(error, "--skills cannot copy %s/%s into %s", config_dir, name,
                               home->plan->workspace);

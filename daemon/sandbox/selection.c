@@ -33,7 +33,7 @@ static bool find_profile(struct sandbox *sandbox, const char *word, struct error
 static bool gather(struct sandbox *sandbox, const char *root, struct error *error)
 {
     const struct sources sources = selection_sources(sandbox);
-    struct projects *projects = sandbox->services->projects;
+    struct file_cache *projects = sandbox->services->projects;
 
     settings_clear(&sandbox->settings);
     if (!sources_gather(&sources, &sandbox->settings, error))

@@ -1,11 +1,9 @@
 #include "daemon/sandbox/services.h"
 
 #include "daemon/config/catalog.h"
-#include "daemon/config/project.h"
-#include "daemon/config/settings_files.h"
-#include "daemon/home/git_env.h"
 #include "daemon/home/seed.h"
 #include "daemon/image/image.h"
+#include "daemon/lib/file_cache.h"
 #include "daemon/receipts/receipts.h"
 #include "daemon/sandbox/boot_limiter.h"
 #include "daemon/sandbox/inventory.h"
@@ -15,6 +13,7 @@
 #include <uv.h>
 
 enum {
+    FILE_CACHE_CAPACITY = 256,
     BOOT_HOLD_MS = 40 /* about two boots of a container */
 };
 
@@ -35,15 +34,15 @@ bool services_start(struct services *services, struct error *error)
 {
     const char *state_dir = services->locations.state_dir;
     services->boot_limiter = boot_limiter_new(uv_available_parallelism(), BOOT_HOLD_MS);
-    services->settings_files = settings_files_new();
+    services->settings_files = file_cache_new(FILE_CACHE_CAPACITY);
     services->catalog = catalog_new();
     services->secrets = secret_cache_new();
     services->driver_cache = driver_cache_new();
     services->images =
         image_store_new(services->locations.image_store, services->builder, services->driver_cache);
-    services->projects = projects_new();
+    services->projects = file_cache_new(FILE_CACHE_CAPACITY);
     services->seeder = seeder_new();
-    services->git_cache = git_cache_new();
+    services->git_cache = file_cache_new(FILE_CACHE_CAPACITY);
 
     if (!(services->inventory = inventory_new(state_dir, error)))
         return false;
@@ -56,13 +55,13 @@ void services_clear(struct services *services)
     receipts_free(services->receipts);
     inventory_free(services->inventory);
     driver_cache_free(services->driver_cache);
-    git_cache_free(services->git_cache);
+    file_cache_free(services->git_cache);
     seeder_free(services->seeder);
-    projects_free(services->projects);
+    file_cache_free(services->projects);
     image_store_free(services->images);
     secret_cache_free(services->secrets);
     catalog_free(services->catalog);
-    settings_files_free(services->settings_files);
+    file_cache_free(services->settings_files);
     boot_limiter_free(services->boot_limiter);
     locations_clear(&services->locations);
 }

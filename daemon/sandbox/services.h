@@ -15,13 +15,13 @@ struct services {
 
     struct inventory *inventory;
     struct boot_limiter *boot_limiter;
-    struct settings_files *settings_files;
+    struct file_cache *settings_files;
     struct catalog *catalog; /* profiles */
     struct secret_cache *secrets;
     struct image_store *images;
-    struct projects *projects;
-    struct seeder *seeder;       /* what has been written into workspaces */
-    struct git_cache *git_cache; /* git's answers */
+    struct file_cache *projects;
+    struct seeder *seeder;        /* what has been written into workspaces */
+    struct file_cache *git_cache; /* git's answers */
     struct receipts *receipts;
     struct driver_cache *driver_cache;
 };
