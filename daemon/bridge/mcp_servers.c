@@ -3,12 +3,13 @@
 #include "common/env.h"
 #include "common/file.h"
 #include "common/path.h"
+#include "common/program.h"
 #include "common/text.h"
 #include "daemon/bridge/mcp_file.h"
 #include "daemon/bridge/toolhive.h"
 #include "daemon/lib/contract/bridge.h"
+#include "daemon/lib/proxy_env.h"
 
-#include "common/program.h"
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,14 +17,23 @@
 /* What any program needs in order to run and to reach the network. A server may show its whole
  * environment to the guest, so it gets no more of the caller's than this and what it names. */
 static const char *const basic_variables[] = {
-    "HOME",       "LANG",        "LOGNAME",  "PATH",          "SHELL",        "TMPDIR",
-    "USER",       "XDG_*",       "NO_PROXY", "HTTP_PROXY",    "HTTPS_PROXY",  "no_proxy",
-    "http_proxy", "https_proxy", "TZ",       "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
+    "HOME",
+    "LANG",
+    "LOGNAME",
+    "PATH",
+    "SHELL",
+    "TMPDIR",
+    "USER",
+    "XDG_*",
+    PROXY_ENV_ALL,
+    "TZ",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "NODE_EXTRA_CA_CERTS",
     NULL,
 };
 
-static const char *const proxy_variables[] = {"HTTP_PROXY", "HTTPS_PROXY", "http_proxy",
-                                              "https_proxy"};
+static const char *const proxy_variables[] = {PROXY_ENV_URLS};
 
 /* One server of the user's file, on its way to being a command. */
 struct launch {

@@ -2,13 +2,14 @@
 #include "common/env.h"
 #include "common/file.h"
 #include "common/path.h"
+#include "common/program.h"
 #include "common/text.h"
 #include "daemon/image/build.h"
 #include "daemon/image/installer.h"
 #include "daemon/image/layers.h"
+#include "daemon/lib/proxy_env.h"
 #include "specs/specs.h"
 
-#include "common/program.h"
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -44,12 +45,11 @@ static bool copy_ca_bundle(const char *bundle, const char *dir, struct error *er
 static void make_env(struct strlist *env, const struct image_job *job,
                      const struct host_setup *setup, const char *suite)
 {
-    static const char *const proxies[][2] = {
-        {"http_proxy", "HTTP_PROXY"}, {"https_proxy", "HTTPS_PROXY"}, {"no_proxy", "NO_PROXY"}};
+    static const char *const proxies[] = {"http_proxy", "https_proxy", "no_proxy"};
     for (size_t i = 0; i < ARRAY_COUNT(proxies); i++) {
-        const char *value = env_get(job->env, proxies[i][0]);
-        if (value || (value = env_get(job->env, proxies[i][1])))
-            env_set(env, proxies[i][0], value);
+        const char *value = proxy_env_get(job->env, proxies[i]);
+        if (value)
+            env_set(env, proxies[i], value);
     }
     if (setup->apt_proxy && !env_get(env, "http_proxy"))
         env_set(env, "http_proxy", setup->apt_proxy);

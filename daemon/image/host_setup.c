@@ -9,6 +9,7 @@
 #include "common/path.h"
 #include "common/program.h"
 #include "common/text.h"
+#include "daemon/lib/proxy_env.h"
 #include "daemon/lib/stored.h"
 
 #include <fcntl.h>
@@ -74,10 +75,16 @@ char *host_setup_ca_bundle(const struct strlist *env)
 void host_setup_tool_env(struct strlist *tool_env, const struct strlist *env)
 {
     static const char *const names[] = {
-        "PATH",          "HOME",         "XDG_*",       "DBUS_SESSION_BUS_ADDRESS",
-        "http_proxy",    "HTTP_PROXY",   "https_proxy", "HTTPS_PROXY",
-        "no_proxy",      "NO_PROXY",     "SSL_CERT_*",  "REGISTRY_AUTH_FILE",
-        "DOCKER_CONFIG", "CONTAINERS_*", NULL,
+        "PATH",
+        "HOME",
+        "XDG_*",
+        "DBUS_SESSION_BUS_ADDRESS",
+        PROXY_ENV_ALL,
+        "SSL_CERT_*",
+        "REGISTRY_AUTH_FILE",
+        "DOCKER_CONFIG",
+        "CONTAINERS_*",
+        NULL,
     };
     env_copy(tool_env, env, names);
 }

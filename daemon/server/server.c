@@ -2,6 +2,7 @@
 
 #include "common/env.h"
 #include "common/path.h"
+#include "daemon/lib/proxy_env.h"
 #include "daemon/server/connection.h"
 #include "proto/build.h"
 
@@ -14,9 +15,8 @@ enum {
 
 /* The daemon's own variables that a bare request gets: settings and places, and no credential. */
 static const char *const bare_variables[] = {
-    "BRIG_*",      "HOME",        "PATH",     "XDG_*",    "DBUS_SESSION_BUS_ADDRESS",
-    "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE",
-    NULL,
+    "BRIG_*",        "HOME",           "PATH",          "XDG_*", "DBUS_SESSION_BUS_ADDRESS",
+    PROXY_ENV_HTTPS, PROXY_ENV_BYPASS, "SSL_CERT_FILE", NULL,
 };
 
 static void on_connection(uv_stream_t *listener, int status)

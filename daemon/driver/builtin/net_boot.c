@@ -1,8 +1,8 @@
 #include "daemon/driver/builtin/net_boot.h"
 
-#include "common/env.h"
 #include "common/path.h"
 #include "daemon/image/host_setup.h"
+#include "daemon/lib/proxy_env.h"
 #include "daemon/lib/yaml.h"
 #include "specs/specs.h"
 
@@ -20,19 +20,12 @@ static bool add_standard_hosts(struct json *boot, struct error *error)
     return true;
 }
 
-/* The lower-case spelling wins, as it does for curl. */
-static const char *either_case(const struct strlist *env, const char *lower, const char *upper)
-{
-    const char *value = env_get(env, lower);
-    return value ? value : env_get(env, upper);
-}
-
 static struct json *describe_proxies(const struct strlist *env, const struct host_setup *setup)
 {
     struct json *proxies = json_new(JSON_OBJECT);
-    json_set_string(proxies, "https", either_case(env, "https_proxy", "HTTPS_PROXY"));
-    json_set_string(proxies, "http", either_case(env, "http_proxy", "HTTP_PROXY"));
-    json_set_string(proxies, "bypass", either_case(env, "no_proxy", "NO_PROXY"));
+    json_set_string(proxies, "https", proxy_env_get(env, "https_proxy"));
+    json_set_string(proxies, "http", proxy_env_get(env, "http_proxy"));
+    json_set_string(proxies, "bypass", proxy_env_get(env, "no_proxy"));
     json_set_string(proxies, "apt", setup->apt_proxy);
     json_set_string(proxies, "npm", setup->npm_proxy);
     json_set_string(proxies, "npmRegistry", setup->npm_registry);
