@@ -7,6 +7,7 @@
 #include "daemon/lib/contract/bridge.h"
 #include "daemon/lib/form.h"
 #include "daemon/lib/secret.h"
+#include "daemon/lib/url.h"
 #include "daemon/lib/yaml.h"
 
 #include <string.h>
@@ -26,7 +27,7 @@ bool mcp_file_check_name(const char *name, struct error *error)
 
 bool mcp_file_check_url(const char *url, struct error *error)
 {
-    return text_after(url, "http://") || text_after(url, "https://") ||
+    return url_is_http(url) ||
            error_set(error, ERROR_INVALID, "a server's URL starts with http:// or https://");
 }
 

@@ -3,6 +3,7 @@
 #include "common/confined.h"
 #include "common/text.h"
 #include "daemon/files/entries.h"
+#include "daemon/lib/url.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -66,31 +67,12 @@ static bool is_private(const char *key)
     return name == NULL;
 }
 
-/* Drops "user:password@" from each URL, and "user@" too, where a token often stands. In SSH the
- * user is no secret, and is needed. */
-static char *without_userinfo(const char *text)
-{
-    AUTO_BUFFER struct buffer out = {0};
-    for (const char *mark; (mark = strstr(text, "://"));) {
-        const char *authority = mark + strlen("://");
-        const char *host = authority + strcspn(authority, "/ \n");
-        while (host > authority && host[-1] != '@')
-            host--;
-        bool is_ssh = mark - text >= 3 && strncmp(mark - 3, "ssh", 3) == 0;
-        bool has_password = memchr(authority, ':', (size_t)(host - authority)) != NULL;
-        buffer_add(&out, text, (size_t)(authority - text));
-        text = is_ssh && !has_password ? authority : host;
-    }
-    buffer_add_text(&out, text);
-    return buffer_steal(&out);
-}
-
 void git_config_add_public(struct strlist *entries, const struct strlist *from)
 {
     for (size_t i = 0; i < from->count; i++) {
         AUTO_FREE char *key = text_slice(from->items[i], strcspn(from->items[i], "\n"));
         if (!is_private(key))
-            strlist_take(entries, without_userinfo(from->items[i]));
+            strlist_take(entries, url_drop_logins(from->items[i]));
     }
 }
 

@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "daemon/image/installer.h"
 #include "daemon/image/layers.h"
+#include "daemon/lib/url.h"
 #include "specs/specs.h"
 
 #include <stdlib.h>
@@ -99,7 +100,7 @@ static bool ask_mirrors(const struct builder *builder, const char *script, struc
     AUTO_STRLIST struct strlist lines = {0};
     strlist_split(&lines, buffer_text(&result.out), "\n");
     for (size_t i = 0; i < lines.count; i++) {
-        AUTO_FREE char *url = host_setup_public_url(lines.items[i]);
+        AUTO_FREE char *url = url_public(lines.items[i]);
         if (url)
             strlist_add_unique(mirrors, url);
     }

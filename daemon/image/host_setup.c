@@ -11,6 +11,7 @@
 #include "common/text.h"
 #include "daemon/lib/proxy_env.h"
 #include "daemon/lib/stored.h"
+#include "daemon/lib/url.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -101,33 +102,6 @@ void host_setup_registry_env(struct strlist *tool_env, const struct strlist *env
     env_copy(tool_env, env, names);
 }
 
-char *host_setup_public_url(const char *url)
-{
-    const char *rest = url ? text_after(url, "https://") : NULL;
-    if (url && !rest)
-        rest = text_after(url, "http://");
-    if (!rest)
-        return NULL;
-    for (const char *c = rest; *c; c++) {
-        if ((unsigned char)*c <= ' ' || *c == '"')
-            return NULL;
-    }
-
-    const char *host = rest;
-    for (const char *c = rest; *c && *c != '/'; c++) {
-        if (*c == '@')
-            host = c + 1;
-    }
-    /* What is not a port after a colon is the start of a password with a slash in it. */
-    const char *port = host + strcspn(host, "[:/");
-    if (*port == ':' && strspn(port + 1, "0123456789") != strcspn(port + 1, "/"))
-        return NULL;
-
-    /* A query is where a token would be. */
-    int length = (int)strcspn(host, "?#");
-    return length ? text_printf("%.*s%.*s", (int)(rest - url), url, length, host) : NULL;
-}
-
 /* A tool's output; nothing if it is absent or fails. It runs in / so that it cannot read the
  * configuration of a project, which a guest can write. Returns false if it was cut off, and so
  * might yet answer another time. */
@@ -164,7 +138,7 @@ static bool ask_lines(const struct strlist *env, const char *const *words, struc
 
 static void add_url(struct strlist *urls, const char *text)
 {
-    AUTO_FREE char *url = host_setup_public_url(text);
+    AUTO_FREE char *url = url_public(text);
     if (url)
         strlist_add_unique(urls, url);
 }
@@ -234,7 +208,7 @@ static bool learn_from_apt(struct host_setup *setup, const struct strlist *env)
         if (words.count > 1 && !setup->apt_proxy &&
             (strcasecmp(words.items[0], "Acquire::http::Proxy") == 0 ||
              strcasecmp(words.items[0], "Acquire::https::Proxy") == 0))
-            setup->apt_proxy = host_setup_public_url(words.items[1]);
+            setup->apt_proxy = url_public(words.items[1]);
     }
     return ended;
 }
@@ -251,10 +225,10 @@ static bool learn_from_npm(struct host_setup *setup, const struct strlist *env)
     if (!json_is(config, JSON_OBJECT))
         return ended;
 
-    setup->npm_registry = host_setup_public_url(json_get_string(config, "registry"));
-    setup->npm_proxy = host_setup_public_url(json_get_string(config, "https-proxy"));
+    setup->npm_registry = url_public(json_get_string(config, "registry"));
+    setup->npm_proxy = url_public(json_get_string(config, "https-proxy"));
     if (!setup->npm_proxy)
-        setup->npm_proxy = host_setup_public_url(json_get_string(config, "proxy"));
+        setup->npm_proxy = url_public(json_get_string(config, "proxy"));
     add_url(&setup->mirrors, setup->npm_registry);
     for (size_t i = 0; i < config->count; i++) {
         if (text_ends_with(config->items[i]->key, ":registry"))

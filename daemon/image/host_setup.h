@@ -36,6 +36,3 @@ void host_setup_registry_env(struct strlist *tool_env, const struct strlist *env
 /* The URLs from which apt gets Debian itself and its security updates, as new strings; NULL on
  * another distribution. This one is slow. */
 void host_setup_debian_mirrors(const struct strlist *env, char **archive, char **security);
-
-/* A new string: an http or https URL less its user and password. NULL for any other text. */
-char *host_setup_public_url(const char *url);

@@ -1,6 +1,6 @@
 add_library(brig_lib STATIC
     command.c file_cache.c guest_files.c journal.c lines.c net_address.c net_port.c net_rule.c
-    proxy_env.c secret.c stored.c)
+    proxy_env.c secret.c stored.c url.c)
 target_link_libraries(brig_lib PUBLIC brig_json Threads::Threads)
 
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)

@@ -2,8 +2,8 @@
 
 #include "common/text.h"
 #include "daemon/config/profile_rules.h"
+#include "daemon/lib/url.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -140,11 +140,7 @@ void variables_clear(struct variables *variables)
 
 size_t variables_reference_scheme(const char *value)
 {
-    if (!isalpha((unsigned char)*value) || strncasecmp(value, "http://", strlen("http://")) == 0 ||
-        strncasecmp(value, "https://", strlen("https://")) == 0)
-        return 0;
-    size_t length = 1;
-    while (isalnum((unsigned char)value[length]) || (value[length] && strchr("+.-", value[length])))
-        length++;
-    return text_after(value + length, "://") ? length : 0;
+    /* "http" is the start of "https", so one comparison covers both. */
+    size_t length = url_scheme_length(value);
+    return length >= strlen("http") && strncasecmp(value, "https", length) == 0 ? 0 : length;
 }

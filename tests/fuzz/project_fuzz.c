@@ -1,4 +1,4 @@
-/* Sources: daemon/changes/base.c daemon/files/git_config.c */
+/* Sources: daemon/changes/base.c daemon/files/git_config.c daemon/lib/url.c */
 /* Sources: daemon/files/prefilter.c daemon/files/index_line.c */
 /* Sources: daemon/changes/patch.c daemon/home/seed_edit.c */
 #include "daemon/changes/base.h"

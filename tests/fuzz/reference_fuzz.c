@@ -1,8 +1,8 @@
-/* Sources: daemon/config/image_reference.c daemon/image/host_setup.c */
+/* Sources: daemon/config/image_reference.c daemon/lib/url.c */
 #include "daemon/config/image_reference.h"
 
 #include "common/text.h"
-#include "daemon/image/host_setup.h"
+#include "daemon/lib/url.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>
@@ -12,7 +12,7 @@
  */
 static void read_as_mirror(const char *text)
 {
-    AUTO_FREE char *url = host_setup_public_url(text);
+    AUTO_FREE char *url = url_public(text);
     if (!url)
         return;
     const char *host = strstr(url, "://") + strlen("://");

@@ -8,25 +8,6 @@
 
 #include <string.h>
 
-TEST(a_url_loses_its_credentials)
-{
-    static const char *const cases[][2] = {
-        {"https://a.test/x/", "https://a.test/x/"},
-        {"http://me:p@ss@a.test:81/@scope/", "http://a.test:81/@scope/"},
-        {"http://[::1]:81/", "http://[::1]:81/"},
-        {"https://a.test/x?token=secret", "https://a.test/x"},
-        {"https://me:sec/ret@a.test/", NULL},
-        {"https://a.test/\nregistry=b", NULL},
-        {"file:///mirror", NULL},
-        {"https://", NULL},
-        {NULL, NULL},
-    };
-    for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
-        AUTO_FREE char *url = host_setup_public_url(cases[i][0]);
-        ck_assert_pstr_eq(url, cases[i][1]);
-    }
-}
-
 /* Has the real apt read nothing but the files of the scratch directory. */
 static void configure_apt(struct strlist *env, const char *sources, const char *options)
 {
