@@ -61,7 +61,7 @@ static int walk(int root_fd, const char *path, size_t length, bool create, struc
     return fd_steal(&fd);
 }
 
-static int open_parent(int root_fd, const char *path, bool create, struct error *error)
+int confined_open_parent(int root_fd, const char *path, bool create, struct error *error)
 {
     const char *slash = strrchr(path, '/');
     return walk(root_fd, path, slash ? (size_t)(slash - path) : 0, create, error);
@@ -74,7 +74,7 @@ int confined_open_dir(int root_fd, const char *path, bool create, struct error *
 
 int confined_open(int root_fd, const char *path, int flags, mode_t mode, struct error *error)
 {
-    AUTO_CLOSE int dir_fd = open_parent(root_fd, path, flags & O_CREAT, error);
+    AUTO_CLOSE int dir_fd = confined_open_parent(root_fd, path, flags & O_CREAT, error);
     if (dir_fd < 0)
         return -1;
     const char *name = path_base(path);
@@ -92,7 +92,7 @@ int confined_open(int root_fd, const char *path, int flags, mode_t mode, struct 
 
 bool confined_stat(int root_fd, const char *path, struct stat *status, struct error *error)
 {
-    AUTO_CLOSE int dir_fd = open_parent(root_fd, path, false, error);
+    AUTO_CLOSE int dir_fd = confined_open_parent(root_fd, path, false, error);
     if (dir_fd < 0)
         return false;
     if (fstatat(dir_fd, *path ? path_base(path) : ".", status, AT_SYMLINK_NOFOLLOW) < 0)
@@ -110,7 +110,7 @@ bool confined_read(int root_fd, const char *path, size_t limit, struct buffer *o
 bool confined_replace(int root_fd, const char *path, const struct buffer *contents, mode_t mode,
                       struct error *error)
 {
-    AUTO_CLOSE int dir_fd = open_parent(root_fd, path, true, error);
+    AUTO_CLOSE int dir_fd = confined_open_parent(root_fd, path, true, error);
     if (dir_fd < 0)
         return false;
     const char *name = path_base(path);

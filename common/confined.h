@@ -9,6 +9,9 @@
 /* Opens a directory; "" is the root itself. With `create`, missing ones are made with mode 0755. */
 int confined_open_dir(int root_fd, const char *path, bool create, struct error *error);
 
+/* Opens the directory that holds `path`, likewise. */
+int confined_open_parent(int root_fd, const char *path, bool create, struct error *error);
+
 /* Opens a regular file with open's `flags`. O_CREAT makes the missing parents too. */
 int confined_open(int root_fd, const char *path, int flags, mode_t mode, struct error *error);
 

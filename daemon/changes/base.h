@@ -3,7 +3,7 @@
  * user's. */
 #pragma once
 
-#include "daemon/changes/content.h"
+#include "daemon/lib/content.h"
 
 struct base_entry {
     char *path;

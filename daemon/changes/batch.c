@@ -4,8 +4,8 @@
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/changes/disk.h"
 #include "daemon/files/entries.h"
+#include "daemon/lib/disk.h"
 
 #include <stdio.h>
 #include <unistd.h>

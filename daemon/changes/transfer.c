@@ -5,11 +5,11 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "daemon/changes/batch.h"
-#include "daemon/changes/disk.h"
 #include "daemon/changes/draft.h"
 #include "daemon/changes/leak.h"
 #include "daemon/changes/verdict.h"
 #include "daemon/files/entries.h"
+#include "daemon/lib/disk.h"
 
 #include <errno.h>
 #include <fcntl.h>

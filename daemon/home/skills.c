@@ -5,17 +5,14 @@
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/files/entries.h"
+#include "daemon/lib/content.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #define ENTRY_BYTES_MAX (1024 * MIB)
-#define CHUNK_SIZE (64 * KIB)
 
 enum {
     DEPTH_MAX = 64
@@ -27,43 +24,27 @@ struct place {
     const char *name;
 };
 
-static bool copy_node(struct place from, struct place to, int depth, size_t *bytes_left,
-                      struct error *error);
+/* A link inside an entry stays a link: whoever published a plugin must not choose host files. */
+static bool copy_leaf(struct place from, struct place to, uint64_t *bytes_left, struct error *error)
+{
+    const struct content_copy copy = {from.dir_fd, from.name,         to.dir_fd,
+                                      to.name,     .is_owners = true, .bytes_left = bytes_left};
+    if (content_copy(&copy, &(struct content){0}, error))
+        return true;
+    if (error->code == ERROR_LIMIT)
+        return error_set(error, ERROR_LIMIT, "it is over %zu MiB", ENTRY_BYTES_MAX / MIB);
+    return error_wrap(error, "%s", from.name);
+}
 
-static bool copy_file(struct place from, struct place to, mode_t mode, size_t *bytes_left,
+static bool copy_tree(struct place from, struct place to, int depth, uint64_t *bytes_left,
                       struct error *error)
 {
-    AUTO_CLOSE int in = confined_open(from.dir_fd, from.name, O_RDONLY, 0, error);
-    if (in < 0)
+    struct stat status;
+    if (!confined_stat(from.dir_fd, from.name, &status, error))
         return false;
-    AUTO_CLOSE int out =
-        confined_open(to.dir_fd, to.name, O_WRONLY | O_CREAT | O_EXCL, (mode & 0755) | 0600, error);
-    if (out < 0)
-        return false;
-
-    AUTO_FREE char *chunk = memory_resize(NULL, CHUNK_SIZE, 1);
-    ssize_t got;
-    while ((got = read(in, chunk, CHUNK_SIZE)) > 0) {
-        if ((size_t)got > *bytes_left)
-            return error_set(error, ERROR_LIMIT, "it is over %zu MiB", ENTRY_BYTES_MAX / MIB);
-        *bytes_left -= (size_t)got;
-        if (!fd_write_all(out, chunk, (size_t)got, error))
-            return false;
-    }
-    return got == 0 || error_errno(error, "cannot read %s", from.name);
-}
-
-/* A link inside an entry stays a link: whoever published a plugin must not choose host files. */
-static bool copy_link(struct place from, struct place to, struct error *error)
-{
-    AUTO_FREE char *text = path_read_link(from.dir_fd, from.name);
-    return (text && symlinkat(text, to.dir_fd, to.name) == 0) ||
-           error_errno(error, "cannot copy %s", from.name);
-}
-
-static bool copy_dir(struct place from, struct place to, int depth, size_t *bytes_left,
-                     struct error *error)
-{
+    if (!S_ISDIR(status.st_mode))
+        return content_mode_of(status.st_mode) == CONTENT_ABSENT ||
+               copy_leaf(from, to, bytes_left, error);
     if (depth > DEPTH_MAX)
         return error_set(error, ERROR_LIMIT, "it is over %d directories deep", DEPTH_MAX);
 
@@ -77,24 +58,11 @@ static bool copy_dir(struct place from, struct place to, int depth, size_t *byte
 
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
-        if (!copy_node((struct place){in, name}, (struct place){out, name}, depth + 1, bytes_left,
+        if (!copy_tree((struct place){in, name}, (struct place){out, name}, depth + 1, bytes_left,
                        error))
             return false;
     }
     return true;
-}
-
-static bool copy_node(struct place from, struct place to, int depth, size_t *bytes_left,
-                      struct error *error)
-{
-    struct stat status;
-    if (!confined_stat(from.dir_fd, from.name, &status, error))
-        return false;
-    if (S_ISDIR(status.st_mode))
-        return copy_dir(from, to, depth, bytes_left, error);
-    if (S_ISREG(status.st_mode))
-        return copy_file(from, to, status.st_mode, bytes_left, error);
-    return !S_ISLNK(status.st_mode) || copy_link(from, to, error);
 }
 
 char *skills_locate(const char *dir, const char *name, struct error *error)
@@ -134,9 +102,9 @@ static bool copy_entry(const char *source, const char *partial, struct place to,
         return false;
 
     /* A special file leaves nothing to rename. */
-    size_t bytes_left = ENTRY_BYTES_MAX;
+    uint64_t bytes_left = ENTRY_BYTES_MAX;
     struct place from = {from_fd, path_base(source)};
-    if (copy_node(from, (struct place){to.dir_fd, partial}, 0, &bytes_left, error) &&
+    if (copy_tree(from, (struct place){to.dir_fd, partial}, 0, &bytes_left, error) &&
         (renameat(to.dir_fd, partial, to.dir_fd, to.name) == 0 || errno == ENOENT ||
          error_errno(error, "cannot make %s", to.name)))
         return true;
@@ -178,8 +146,8 @@ static bool transfer_file(const struct transfer *transfer, const char *path, str
 {
     AUTO_FREE char *dir = path_parent(path);
     const char *name = path_base(transfer->destination);
-    AUTO_FREE char *parent = relative_parent(transfer->destination);
-    AUTO_CLOSE int to_fd = confined_open_dir(transfer->home_fd, parent, true, error);
+    AUTO_CLOSE int to_fd =
+        confined_open_parent(transfer->home_fd, transfer->destination, true, error);
     if (to_fd >= 0)
         offer_entry(transfer->home, dir, (struct place){to_fd, name});
     return to_fd >= 0;

@@ -1,4 +1,4 @@
-#include "daemon/changes/disk.h"
+#include "daemon/lib/disk.h"
 
 #include <fcntl.h>
 #include <sys/acl.h>

@@ -1,4 +1,4 @@
-/* What a review asks of a filesystem that differs between systems. */
+/* What a copy asks of a filesystem that differs between systems. */
 #pragma once
 
 #include <stdbool.h>

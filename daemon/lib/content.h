@@ -36,6 +36,8 @@ struct content_copy {
     int to_dir_fd;
     const char *to_name; /* must not exist */
     bool keeps_times;
+    bool is_owners;       /* its owner may read and write the copy, and nobody else may write it */
+    uint64_t *bytes_left; /* is reduced by a file's size, or else ERROR_LIMIT; may be NULL */
     enum file_durability durability;
 };
 

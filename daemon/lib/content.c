@@ -1,11 +1,10 @@
-#include "daemon/changes/content.h"
+#include "daemon/lib/content.h"
 
 #include "common/confined.h"
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/changes/disk.h"
-#include "daemon/files/entries.h"
+#include "daemon/lib/disk.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -58,8 +57,9 @@ static bool open_entry(struct opened *opened, int dir_fd, const char *name, stru
     }
     if (errno != ELOOP) {
         error_errno(error, "cannot read it");
-        return !S_ISREG(entries_type(dir_fd, name)) ? error_forgive(error, error->code)
-                                                    : error_forgive(error, ERROR_NOT_FOUND);
+        bool is_file = fstatat(dir_fd, name, &opened->status, AT_SYMLINK_NOFOLLOW) == 0 &&
+                       S_ISREG(opened->status.st_mode);
+        return error_forgive(error, is_file ? ERROR_NOT_FOUND : error->code);
     }
 
     opened->target = path_read_link(dir_fd, name);
@@ -121,8 +121,7 @@ bool content_read(int dir_fd, const char *name, uint64_t limit, struct content *
 bool content_read_path(int root_fd, const char *path, uint64_t limit, struct content *content,
                        struct buffer *bytes, struct error *error)
 {
-    AUTO_FREE char *dir = relative_parent(path);
-    AUTO_CLOSE int dir_fd = confined_open_dir(root_fd, dir, false, error);
+    AUTO_CLOSE int dir_fd = confined_open_parent(root_fd, path, false, error);
     *content = (struct content){0};
     if (dir_fd >= 0)
         return content_read(dir_fd, path_base(path), limit, content, bytes, error);
@@ -143,14 +142,19 @@ static bool copy_file(const struct content_copy *copy, const struct opened *from
                       struct content *content, struct error *error)
 {
     mode_t permissions = from->status.st_mode & ACCESSPERMS;
+    if (copy->is_owners)
+        permissions = (permissions & 0755) | 0600;
     AUTO_CLOSE int fd =
         openat(copy->to_dir_fd, copy->to_name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, permissions);
     if (fd < 0)
         return error_errno(error, "cannot write it");
 
+    uint64_t limit = copy->bytes_left ? *copy->bytes_left : UINT64_MAX;
     bool is_cloned = from->status.st_size >= CLONE_SIZE_MIN && disk_clone(from->fd, fd);
-    if (!pump(is_cloned ? fd : from->fd, UINT64_MAX, NULL, is_cloned ? -1 : fd, content, error))
+    if (!pump(is_cloned ? fd : from->fd, limit, NULL, is_cloned ? -1 : fd, content, error))
         return false;
+    if (copy->bytes_left)
+        *copy->bytes_left -= content->size;
     if ((copy->keeps_times && !keep_times(fd, &from->status)) ||
         (copy->durability == FILE_DURABLE && fsync(fd) < 0))
         return error_errno(error, "cannot write it");

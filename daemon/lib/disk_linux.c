@@ -1,4 +1,4 @@
-#include "daemon/changes/disk.h"
+#include "daemon/lib/disk.h"
 
 #include <linux/fs.h>
 #include <sys/ioctl.h>
