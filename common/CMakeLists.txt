@@ -1,5 +1,5 @@
 add_library(brig_common STATIC
-    buffer.c child.c clock.c confined.c env.c error.c fd.c file.c guest_dirs.c memory.c
+    buffer.c child.c clock.c confined.c dir.c env.c error.c fd.c file.c guest_dirs.c memory.c
     path.c platform_${BRIG_PLATFORM}.c program.c progress.c socket.c strlist.c
     suggest.c text.c)
 

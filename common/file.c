@@ -1,11 +1,11 @@
 #include "common/file.h"
 
+#include "common/dir.h"
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/platform.h"
 #include "common/text.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -91,18 +91,10 @@ bool file_make_dirs(const char *path, mode_t mode, struct error *error)
 
 bool file_list(int dir_fd, const char *path, struct strlist *names, struct error *error)
 {
-    AUTO_CLOSE int fd = openat(dir_fd, *path ? path : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *dir = fd < 0 ? NULL : fdopendir(fd);
-    if (!dir)
-        return error_errno(error, "cannot list %s", path);
-    fd_steal(&fd);
-
-    const struct dirent *entry;
-    for (errno = 0; (entry = readdir(dir)); errno = 0)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            strlist_add(names, entry->d_name);
+    AUTO_DIR DIR *dir = dir_open(dir_fd, *path ? path : ".", 0);
+    for (const struct dirent *entry; dir && (entry = dir_next(dir));)
+        strlist_add(names, entry->d_name);
     bool listed = errno == 0 || error_errno(error, "cannot list %s", path);
-    closedir(dir);
     strlist_sort(names);
     return listed;
 }

@@ -1,9 +1,8 @@
 #include "daemon/files/entries.h"
 
-#include "common/fd.h"
+#include "common/dir.h"
 #include "common/text.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -22,16 +21,8 @@ mode_t entries_type(int dir_fd, const char *name)
 
 bool entries_read(struct entries *entries, int dir_fd, const char *path, struct error *error)
 {
-    AUTO_CLOSE int fd = entries_open_dir(dir_fd, ".");
-    DIR *dir = fd < 0 ? NULL : fdopendir(fd);
-    if (!dir)
-        return error_errno(error, "cannot list %s", *path ? path : ".");
-    fd_steal(&fd);
-
-    const struct dirent *found;
-    while (errno = 0, (found = readdir(dir))) {
-        if (text_equal(found->d_name, ".") || text_equal(found->d_name, ".."))
-            continue;
+    AUTO_DIR DIR *dir = dir_open(dir_fd, ".", 0);
+    for (const struct dirent *found; dir && (found = dir_next(dir));) {
         *ARRAY_PUSH(entries->items, entries->count) = (struct entry){
             .name = text_copy(found->d_name),
             .type = found->d_type == DT_UNKNOWN ? entries_type(dir_fd, found->d_name)
@@ -39,9 +30,7 @@ bool entries_read(struct entries *entries, int dir_fd, const char *path, struct 
             .inode = found->d_ino,
         };
     }
-    bool listed = errno == 0 || error_errno(error, "cannot list %s", *path ? path : ".");
-    closedir(dir);
-    return listed;
+    return errno == 0 || error_errno(error, "cannot list %s", *path ? path : ".");
 }
 
 void entries_clear(struct entries *entries)

@@ -1,11 +1,13 @@
 #include "common/confined.h"
+#include "common/dir.h"
 #include "common/fd.h"
 #include "common/path.h"
+#include "common/program.h"
 #include "common/socket.h"
 #include "common/text.h"
 #include "tests/unit/unit.h"
 
-#include "common/program.h"
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -30,6 +32,19 @@ TEST(nothing_confined_follows_a_link)
     ASSERT_OK(file_read("outside/file", KIB, &text, &error), error);
     ck_assert_str_eq(text.data, "kept");
     ck_assert(access("outside/new", F_OK) < 0);
+}
+
+TEST(a_directory_is_read_without_its_dots)
+{
+    unit_write("dir/..file", "");
+    ck_assert(symlink("dir", "link") == 0);
+    ck_assert_ptr_null(dir_open(AT_FDCWD, "link", O_NOFOLLOW));
+
+    AUTO_DIR DIR *dir = dir_open(AT_FDCWD, "link", 0);
+    const struct dirent *entry = dir_next(dir);
+    ck_assert_str_eq(entry->d_name, "..file");
+    errno = EIO;
+    ck_assert(!dir_next(dir) && errno == 0);
 }
 
 TEST(a_fifo_is_refused_without_a_wait)
