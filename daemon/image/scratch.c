@@ -1,13 +1,12 @@
 #include "daemon/image/scratch.h"
 
-#include "common/child.h"
 #include "common/digest.h"
 #include "common/fd.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "daemon/image/build.h"
+#include "daemon/lib/guest_files.h"
 
-#include "common/program.h"
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
@@ -16,7 +15,6 @@
 enum {
     NAME_BYTES = 6,
     DIR_MODE = 0755, /* apt's own user must pass; the store above keeps everyone else out */
-    REMOVE_TIMEOUT_MS = 30 * 60 * 1000,
 };
 
 /* Returns a descriptor that holds the directory's lock, or -1. */
@@ -48,25 +46,13 @@ bool scratch_open(struct scratch *scratch, const struct image_job *job, struct e
     return true;
 }
 
-/* A layer's files belong to subordinate ids, and an image may nest them to any depth. */
-static void remove_tree(const char *dir)
-{
-    AUTO_ERROR struct error error = {0};
-    AUTO_FREE char *unshare = path_find_helper("brig-unshare", &error);
-    AUTO_FREE char *rm = program_find("rm", "coreutils", &(struct strlist){0}, &error);
-    if (!unshare || !rm)
-        return;
-    AUTO_STRLIST struct strlist argv = {0};
-    STRLIST_ADD(&argv, unshare, "--as-user", rm, "-rf", "--one-file-system", "--", dir);
-    child_check(&(struct child_spec){.argv = &argv, .timeout_ms = REMOVE_TIMEOUT_MS}, NULL, &error);
-}
-
 void scratch_close(struct scratch *scratch)
 {
+    AUTO_ERROR struct error left_for_a_sweep = {0};
     if (!scratch->dir)
         return;
     if (rmdir(scratch->dir) < 0)
-        remove_tree(scratch->dir);
+        guest_files_remove_unshared(scratch->dir, &left_for_a_sweep);
     fd_close(&scratch->lock);
     memory_release(&scratch->dir);
 }

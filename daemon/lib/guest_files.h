@@ -6,3 +6,7 @@
 /* Removes a tree, also where it belongs to the guest's root or is nested to any depth. One that is
  * already gone is success. */
 bool guest_files_remove(const char *path, struct error *error);
+
+/* The same, and it never enters another file system, at the cost of running a program.
+ * ERROR_UNAVAILABLE on a system without brig-unshare. */
+bool guest_files_remove_unshared(const char *path, struct error *error);
