@@ -1,4 +1,4 @@
-/* One request's hold on a sandbox's review. In the instance's directory, "review" has:
+/* One request's hold on a sandbox's review. In the sandbox's directory, "review" has:
  *
  *     copy/        the working tree that the guest sees
  *     git/         the copy of a git directory that lies outside the project

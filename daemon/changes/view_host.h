@@ -7,7 +7,7 @@
 bool view_save(const char *project, const char *kind, const struct progress *progress,
                struct error *error);
 
-/* Before a boot, when the workspace and the instance's directory exist. Checks each directory of
+/* Before a boot, when the workspace and the sandbox's directory exist. Checks each directory of
  * the view, makes the private copy for a review, and leaves the runtime its instructions. */
 bool view_prepare(const struct view_request *view, struct error *error);
 

@@ -20,7 +20,7 @@ void view_binds_clear(struct view_binds *binds)
 
 /* One tree's binds while they are being listed. */
 struct listing {
-    const char *instance_dir;
+    const char *sandbox_dir;
     struct scan *scan;
     struct view_binds *binds;
     struct strlist bound; /* sorted */
@@ -65,9 +65,9 @@ static bool add_cover(struct listing *listing, const struct finding *finding, st
     if (finding->kind != FOUND_CONFIG)
         return true;
 
-    AUTO_FREE char *dir = layout_path(listing->instance_dir, PRIVATE_CONFIG_DIR);
+    AUTO_FREE char *dir = layout_path(listing->sandbox_dir, PRIVATE_CONFIG_DIR);
     AUTO_FREE char *name =
-        private_config_update(listing->scan, listing->instance_dir, finding->path, error);
+        private_config_update(listing->scan, listing->sandbox_dir, finding->path, error);
     memory_release(&bind->source);
     bind->source = name ? path_join(dir, name) : NULL;
     return name != NULL;
@@ -87,13 +87,13 @@ static bool add_covers(struct listing *listing, struct json *record, struct erro
         if (finding_needs_cover(&scan->findings, i) && !add_cover(listing, finding, error))
             return false;
         if (finding->kind == FOUND_HIDDEN &&
-            !private_config_exclude(scan, listing->instance_dir, finding->path, error))
+            !private_config_exclude(scan, listing->sandbox_dir, finding->path, error))
             return false;
     }
     return true;
 }
 
-static bool add_tree(const struct layout *layout, const struct tree *tree, const char *instance_dir,
+static bool add_tree(const struct layout *layout, const struct tree *tree, const char *sandbox_dir,
                      struct json *record, struct view_binds *binds, struct error *error)
 {
     if (tree->kind == TREE_OVERLAY)
@@ -102,7 +102,7 @@ static bool add_tree(const struct layout *layout, const struct tree *tree, const
                          "or `brig discard` its work");
     AUTO_MATCHER struct matcher *matcher = matcher_new(layout->git, layout->scratch_dir);
     AUTO_SCAN struct scan scan = {layout, tree, matcher};
-    struct listing listing = {instance_dir, &scan, binds};
+    struct listing listing = {sandbox_dir, &scan, binds};
     if (tree->kind != TREE_WORKSPACE)
         add_bind(&listing, tree->kind == TREE_REPOSITORY ? VIEW_PIN : VIEW_SHARE, "", true);
     bool added = !tree_is_guarded(tree) || add_covers(&listing, record, error);
@@ -111,20 +111,20 @@ static bool add_tree(const struct layout *layout, const struct tree *tree, const
     return added;
 }
 
-bool view_list_mounts(const char *instance_dir, struct view_binds *binds, struct error *error)
+bool view_list_mounts(const char *sandbox_dir, struct view_binds *binds, struct error *error)
 {
     AUTO_LAYOUT struct layout layout = {0};
     AUTO_JSON struct json *record = json_new(JSON_ARRAY);
-    if (!layout_load(&layout, instance_dir, error))
+    if (!layout_load(&layout, sandbox_dir, error))
         return false;
     for (size_t i = 0; i < layout.tree_count; i++)
-        if (!add_tree(&layout, &layout.trees[i], instance_dir, record, binds, error))
+        if (!add_tree(&layout, &layout.trees[i], sandbox_dir, record, binds, error))
             return false;
     if (layout.tree_count == 0)
         return true;
 
     *ARRAY_PUSH(binds->items, binds->count) = (struct view_bind){
-        VIEW_PROTECT, layout_path(instance_dir, PRIVATE_CONFIG_DIR),
+        VIEW_PROTECT, layout_path(sandbox_dir, PRIVATE_CONFIG_DIR),
         text_copy(LAYOUT_GUEST_DIR "/" PRIVATE_CONFIG_DIR), .read_only = true, .directory = true};
-    return boot_record_save(record, instance_dir, error);
+    return boot_record_save(record, sandbox_dir, error);
 }

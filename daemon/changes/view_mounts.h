@@ -25,6 +25,6 @@ struct view_binds {
 };
 
 /* Call it at each start, after view_prepare. */
-bool view_list_mounts(const char *instance_dir, struct view_binds *binds, struct error *error);
+bool view_list_mounts(const char *sandbox_dir, struct view_binds *binds, struct error *error);
 
 void view_binds_clear(struct view_binds *binds);

@@ -28,17 +28,17 @@ void boot_record_add(struct json *trees, const struct scan *scan)
     }
 }
 
-bool boot_record_save(const struct json *trees, const char *instance_dir, struct error *error)
+bool boot_record_save(const struct json *trees, const char *sandbox_dir, struct error *error)
 {
-    AUTO_FREE char *path = layout_path(instance_dir, BOOT_RECORD_FILE);
+    AUTO_FREE char *path = layout_path(sandbox_dir, BOOT_RECORD_FILE);
     AUTO_JSON struct json *record = json_new(JSON_OBJECT);
     json_set(record, "trees", json_copy(trees));
     return stored_write(&record_format, path, record, FILE_VOLATILE, error);
 }
 
-struct json *boot_record_load(const char *instance_dir, struct error *error)
+struct json *boot_record_load(const char *sandbox_dir, struct error *error)
 {
-    AUTO_FREE char *path = layout_path(instance_dir, BOOT_RECORD_FILE);
+    AUTO_FREE char *path = layout_path(sandbox_dir, BOOT_RECORD_FILE);
     AUTO_JSON struct json *record = stored_read(&record_format, path, error);
     if (!record)
         return NULL;

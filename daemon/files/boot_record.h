@@ -9,7 +9,7 @@
 /* Appends a scan's part to an array: {source, paths, tracked, covered, hidden, hiddenTracked}. */
 void boot_record_add(struct json *trees, const struct scan *scan);
 
-bool boot_record_save(const struct json *trees, const char *instance_dir, struct error *error);
+bool boot_record_save(const struct json *trees, const char *sandbox_dir, struct error *error);
 
 /* The array. ERROR_NOT_FOUND when there is none. */
-struct json *boot_record_load(const char *instance_dir, struct error *error);
+struct json *boot_record_load(const char *sandbox_dir, struct error *error);

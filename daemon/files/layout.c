@@ -58,9 +58,9 @@ const struct tree *layout_tree_holding(const struct layout *layout, const char *
     return NULL;
 }
 
-char *layout_path(const char *instance_dir, const char *name)
+char *layout_path(const char *sandbox_dir, const char *name)
 {
-    return text_printf("%s/" LAYOUT_DIR "/%s", instance_dir, name);
+    return text_printf("%s/" LAYOUT_DIR "/%s", sandbox_dir, name);
 }
 
 static struct json *tree_to_json(const struct tree *tree)
@@ -85,7 +85,7 @@ struct json *layout_trees_to_json(const struct layout *layout)
     return trees;
 }
 
-bool layout_save(const struct layout *layout, const char *instance_dir, struct error *error)
+bool layout_save(const struct layout *layout, const char *sandbox_dir, struct error *error)
 {
     AUTO_JSON struct json *json = json_new(JSON_OBJECT);
     json_set(json, "trees", layout_trees_to_json(layout));
@@ -97,7 +97,7 @@ bool layout_save(const struct layout *layout, const char *instance_dir, struct e
     json_set(json, "excludes", json_new_strings(&layout->excludes));
     json_set(json, "exposed", json_new_strings(&layout->exposed));
 
-    AUTO_FREE char *path = layout_path(instance_dir, LAYOUT_FILE);
+    AUTO_FREE char *path = layout_path(sandbox_dir, LAYOUT_FILE);
     return stored_write(&layout_format, path, json, FILE_VOLATILE, error);
 }
 
@@ -124,9 +124,9 @@ bool layout_add_trees(struct layout *layout, const struct json *trees)
     return true;
 }
 
-bool layout_load(struct layout *layout, const char *instance_dir, struct error *error)
+bool layout_load(struct layout *layout, const char *sandbox_dir, struct error *error)
 {
-    AUTO_FREE char *path = layout_path(instance_dir, LAYOUT_FILE);
+    AUTO_FREE char *path = layout_path(sandbox_dir, LAYOUT_FILE);
     AUTO_JSON struct json *json = stored_read(&layout_format, path, error);
     if (!json)
         return error_forgive(error, ERROR_NOT_FOUND);
@@ -142,8 +142,8 @@ bool layout_load(struct layout *layout, const char *instance_dir, struct error *
     return true;
 }
 
-bool layout_remove(const char *instance_dir, struct error *error)
+bool layout_remove(const char *sandbox_dir, struct error *error)
 {
-    AUTO_FREE char *path = layout_path(instance_dir, LAYOUT_FILE);
+    AUTO_FREE char *path = layout_path(sandbox_dir, LAYOUT_FILE);
     return file_remove_tree(AT_FDCWD, path, error);
 }

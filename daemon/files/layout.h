@@ -1,10 +1,10 @@
 /* A view, worked out down to the directories that are mounted. brigd makes it before a boot and
- * leaves it in the instance's directory, where the runtime finds it. */
+ * leaves it in the sandbox's directory, where the runtime finds it. */
 #pragma once
 
 #include "common/json.h"
 
-/* Below the instance's directory. */
+/* Below the sandbox's directory. */
 #define LAYOUT_DIR "view"
 
 /* In the guest: the private git configurations, and what else brig mounts for git's sake. */
@@ -64,9 +64,9 @@ struct json *layout_trees_to_json(const struct layout *layout);
 bool layout_add_trees(struct layout *layout, const struct json *trees);
 
 /* A layout that was never saved is an empty one. */
-bool layout_save(const struct layout *layout, const char *instance_dir, struct error *error);
-bool layout_load(struct layout *layout, const char *instance_dir, struct error *error);
-bool layout_remove(const char *instance_dir, struct error *error);
+bool layout_save(const struct layout *layout, const char *sandbox_dir, struct error *error);
+bool layout_load(struct layout *layout, const char *sandbox_dir, struct error *error);
+bool layout_remove(const char *sandbox_dir, struct error *error);
 
-/* A new string: the path of `name` in the view's part of the instance's directory. */
-char *layout_path(const char *instance_dir, const char *name);
+/* A new string: the path of `name` in the view's part of the sandbox's directory. */
+char *layout_path(const char *sandbox_dir, const char *name);

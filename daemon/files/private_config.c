@@ -27,18 +27,18 @@ static char *name_for(const char *config_file)
     return text_printf("%016" PRIx64, hash);
 }
 
-static int open_dir(const char *instance_dir, struct error *error)
+static int open_dir(const char *sandbox_dir, struct error *error)
 {
-    AUTO_FREE char *dir = layout_path(instance_dir, PRIVATE_CONFIG_DIR);
+    AUTO_FREE char *dir = layout_path(sandbox_dir, PRIVATE_CONFIG_DIR);
     int fd = entries_open_dir(AT_FDCWD, dir);
     if (fd < 0)
         error_errno(error, "cannot open %s", dir);
     return fd;
 }
 
-bool private_config_prepare(const char *instance_dir, struct error *error)
+bool private_config_prepare(const char *sandbox_dir, struct error *error)
 {
-    AUTO_FREE char *dir = layout_path(instance_dir, PRIVATE_CONFIG_DIR);
+    AUTO_FREE char *dir = layout_path(sandbox_dir, PRIVATE_CONFIG_DIR);
     AUTO_STRLIST struct strlist names = {0};
     if (!file_make_dirs(dir, 0755, error) || !file_list(AT_FDCWD, dir, &names, error))
         return false;
@@ -60,15 +60,15 @@ static bool write_copy(int dir_fd, const char *name, const struct strlist *entri
            confined_replace(dir_fd, name, &text, 0644, error);
 }
 
-static bool follow_host(const struct safe_git *git, const char *instance_dir, const char *name,
+static bool follow_host(const struct safe_git *git, const char *sandbox_dir, const char *name,
                         const struct strlist *host, struct error *error)
 {
-    AUTO_CLOSE int dir_fd = open_dir(instance_dir, error);
+    AUTO_CLOSE int dir_fd = open_dir(sandbox_dir, error);
     if (dir_fd < 0)
         return false;
 
     AUTO_ERROR struct error ignored = {0};
-    AUTO_FREE char *base_dir = layout_path(instance_dir, BASE_DIR);
+    AUTO_FREE char *base_dir = layout_path(sandbox_dir, BASE_DIR);
     AUTO_FREE char *base_file = path_join(base_dir, name);
     AUTO_JSON struct json *old = stored_read(&base_format, base_file, &ignored);
     AUTO_JSON struct json *new = json_new(JSON_OBJECT);
@@ -85,7 +85,7 @@ static bool follow_host(const struct safe_git *git, const char *instance_dir, co
            stored_write(&base_format, base_file, new, FILE_VOLATILE, error);
 }
 
-char *private_config_update(struct scan *scan, const char *instance_dir, const char *path,
+char *private_config_update(struct scan *scan, const char *sandbox_dir, const char *path,
                             struct error *error)
 {
     AUTO_FREE char *file = relative_join(scan->tree->source, path);
@@ -102,7 +102,7 @@ char *private_config_update(struct scan *scan, const char *instance_dir, const c
                        "core.excludesfile\n" LAYOUT_GUEST_DIR "/" PRIVATE_CONFIG_DIR
                        "/%s" EXCLUDES_SUFFIX,
                        name);
-    return follow_host(git, instance_dir, name, &host, error) ? STEAL(name) : NULL;
+    return follow_host(git, sandbox_dir, name, &host, error) ? STEAL(name) : NULL;
 }
 
 /* A pattern for one path. It cannot spell the end of a line, so any character stands for that. */
@@ -117,7 +117,7 @@ static void add_pattern(struct buffer *out, const char *path)
     buffer_add_char(out, '\n');
 }
 
-bool private_config_exclude(const struct scan *scan, const char *instance_dir, const char *path,
+bool private_config_exclude(const struct scan *scan, const char *sandbox_dir, const char *path,
                             struct error *error)
 {
     AUTO_ERROR struct error ignored = {0};
@@ -133,7 +133,7 @@ bool private_config_exclude(const struct scan *scan, const char *instance_dir, c
     AUTO_BUFFER struct buffer pattern = {0};
     add_pattern(&pattern, path + (*worktree ? strlen(worktree) + 1 : 0));
 
-    AUTO_CLOSE int dir_fd = open_dir(instance_dir, error);
+    AUTO_CLOSE int dir_fd = open_dir(sandbox_dir, error);
     AUTO_CLOSE int fd =
         dir_fd < 0 ? -1 : confined_open(dir_fd, list, O_WRONLY | O_CREAT | O_APPEND, 0644, error);
     return fd >= 0 && fd_write_all(fd, pattern.data, pattern.length, error);

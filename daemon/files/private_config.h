@@ -9,12 +9,12 @@
 
 /* Makes or updates the copy of the configuration at `path` in the scan's tree, and returns its
  * name. */
-char *private_config_update(struct scan *scan, const char *instance_dir, const char *path,
+char *private_config_update(struct scan *scan, const char *sandbox_dir, const char *path,
                             struct error *error);
 
 /* Keeps a hidden file out of the guest's `git status` and `git add`. */
-bool private_config_exclude(const struct scan *scan, const char *instance_dir, const char *path,
+bool private_config_exclude(const struct scan *scan, const char *sandbox_dir, const char *path,
                             struct error *error);
 
 /* Forgets the hidden files of an earlier boot, and makes the directory. */
-bool private_config_prepare(const char *instance_dir, struct error *error);
+bool private_config_prepare(const char *sandbox_dir, struct error *error);

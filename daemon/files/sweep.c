@@ -122,14 +122,14 @@ static void sweep_tree(struct sweep *sweep, const struct tree *tree, const struc
         error_set(&sweep->failure, ERROR_FAILED, "%s: %s", tree->source, scan.failure.message);
 }
 
-static bool sweep_trees(const char *instance_dir, const char *scratch_dir, struct strlist *appeared,
+static bool sweep_trees(const char *sandbox_dir, const char *scratch_dir, struct strlist *appeared,
                         struct error *error)
 {
-    AUTO_FREE char *record = layout_path(instance_dir, BOOT_RECORD_FILE);
+    AUTO_FREE char *record = layout_path(sandbox_dir, BOOT_RECORD_FILE);
     CLEANUP(sweep_clear)
     struct sweep sweep = {.booted_ns = file_stamp_of(record).modified_ns, .appeared = appeared};
-    AUTO_JSON struct json *trees = boot_record_load(instance_dir, error);
-    if (!trees || !layout_load(&sweep.layout, instance_dir, error))
+    AUTO_JSON struct json *trees = boot_record_load(sandbox_dir, error);
+    if (!trees || !layout_load(&sweep.layout, sandbox_dir, error))
         return false;
     memory_release(&sweep.layout.scratch_dir);
     sweep.layout.scratch_dir = text_copy(scratch_dir);
@@ -144,15 +144,15 @@ static bool sweep_trees(const char *instance_dir, const char *scratch_dir, struc
            error_set(error, sweep.failure.code, "%s", sweep.failure.message);
 }
 
-bool sweep_run(const char *instance_dir, const char *scratch_dir, struct strlist *appeared,
+bool sweep_run(const char *sandbox_dir, const char *scratch_dir, struct strlist *appeared,
                struct error *error)
 {
     AUTO_ERROR struct error ignored = {0}; /* without the file, the work is only done again */
-    AUTO_FREE char *file = layout_path(instance_dir, SWEEP_FILE);
+    AUTO_FREE char *file = layout_path(sandbox_dir, SWEEP_FILE);
     AUTO_JSON struct json *answer = stored_read(&answer_format, file, &ignored);
     if (answer && json_to_strings(json_get(answer, "appeared"), appeared))
         return true;
-    if (!sweep_trees(instance_dir, scratch_dir, appeared, error))
+    if (!sweep_trees(sandbox_dir, scratch_dir, appeared, error))
         return false;
 
     AUTO_JSON struct json *fresh = json_new(JSON_OBJECT);
@@ -161,10 +161,10 @@ bool sweep_run(const char *instance_dir, const char *scratch_dir, struct strlist
     return true;
 }
 
-void sweep_forget(const char *instance_dir)
+void sweep_forget(const char *sandbox_dir)
 {
-    AUTO_FREE char *answer = layout_path(instance_dir, SWEEP_FILE);
-    AUTO_FREE char *record = layout_path(instance_dir, BOOT_RECORD_FILE);
+    AUTO_FREE char *answer = layout_path(sandbox_dir, SWEEP_FILE);
+    AUTO_FREE char *record = layout_path(sandbox_dir, BOOT_RECORD_FILE);
     unlink(answer);
     unlink(record);
 }

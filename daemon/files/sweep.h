@@ -10,8 +10,8 @@
 
 /* Adds host paths to `appeared`, also when it fails for some part of a tree. Once a sweep has
  * succeeded, later ones give its answer. ERROR_NOT_FOUND when no boot is on record. */
-bool sweep_run(const char *instance_dir, const char *scratch_dir, struct strlist *appeared,
+bool sweep_run(const char *sandbox_dir, const char *scratch_dir, struct strlist *appeared,
                struct error *error);
 
 /* Forgets the boot and its sweep. */
-void sweep_forget(const char *instance_dir);
+void sweep_forget(const char *sandbox_dir);

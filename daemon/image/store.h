@@ -21,7 +21,7 @@ struct image_store {
 #define STORE_IMAGES "images"
 /* By what was asked for: {name, id, digest, stamp}. */
 #define STORE_NAMES "names"
-/* By a sandbox's instance directory: {sandbox, source, id}, and with --docker also base. */
+/* By a sandbox's directory: {sandbox, source, id}, and with --docker also base. */
 #define STORE_USERS "users"
 /* By a reference and whom it was checked against: {reference}. */
 #define STORE_VERIFIED "verified"

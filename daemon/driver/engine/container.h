@@ -7,7 +7,7 @@
 #define CONTAINER_LABEL "sh.brig.sandbox"
 #define IMAGE_LABEL "sh.brig.image"
 
-/* A new string, the same for one directory each time. For an instance's, it is the label's value.
+/* A new string, the same for one directory each time. For a sandbox's, it is the label's value.
  */
 char *container_mark(const char *dir);
 

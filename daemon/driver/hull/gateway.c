@@ -34,7 +34,7 @@ static const char gateway_address[] = SUBNET ".1";
  */
 static const char detach_script[] = "log=$1; shift; \"$@\" </dev/null >\"$log\" 2>&1 & echo $!";
 
-/* The file beside the socket: {pid, process, leases}, where `leases` maps each instance's directory
+/* The file beside the socket: {pid, process, leases}, where `leases` maps each sandbox's directory
  * to the last number of its address. */
 struct ledger {
     char *path;
