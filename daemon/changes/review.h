@@ -42,7 +42,7 @@ struct review {
 
 #define AUTO_REVIEW CLEANUP(review_close)
 
-/* ERROR_NOT_FOUND when the sandbox has no review. Close the review even after a failure.  */
+/* ERROR_NOT_FOUND when the sandbox has no review. Close the review even after a failure. */
 bool review_open(struct review *review, const struct sandbox_place *place, struct error *error);
 void review_close(struct review *review);
 

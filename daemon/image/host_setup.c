@@ -24,7 +24,7 @@
 #define FILE_SIZE_MAX (1 * MIB)
 
 enum {
-    CLI_TIMEOUT_MS = 30 * 1000,
+    TOOL_TIMEOUT_MS = 30 * 1000,
     SIGNAL_STATUS_BASE = 128,
 };
 
@@ -119,7 +119,7 @@ static bool ask(const struct strlist *env, const char *const *words, struct buff
     env_copy(&tool_env, env, (const char *const[]){"PATH", "HOME", NULL});
     env_copy(&tool_env, env, configuration_variables);
     struct child_spec spec = {
-        .argv = &argv, .env = &tool_env, .cwd = "/", .timeout_ms = CLI_TIMEOUT_MS};
+        .argv = &argv, .env = &tool_env, .cwd = "/", .timeout_ms = TOOL_TIMEOUT_MS};
     CLEANUP(child_result_clear) struct child_result result = {0};
     bool ended = child_run(&spec, &result, &error) && result.status <= SIGNAL_STATUS_BASE;
     if (ended && result.status == 0)

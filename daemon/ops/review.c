@@ -10,7 +10,7 @@
 static bool review_diff(struct call *call, struct error *error)
 {
     AUTO_REVIEW_REQUEST struct review_request asked = {0};
-    if (!review_request_open(&asked, call, error) || !review_request_open_session(&asked, error) ||
+    if (!review_request_open(&asked, call, error) || !review_request_open_review(&asked, error) ||
         !review_request_choose(&asked, error))
         return false;
     struct json *commits =
@@ -103,7 +103,7 @@ static bool review_apply(struct call *call, struct error *error)
 {
     AUTO_REVIEW_REQUEST struct review_request asked = {0};
     AUTO_STRLIST struct strlist secrets = {0};
-    if (!review_request_open(&asked, call, error) || !review_request_open_session(&asked, error))
+    if (!review_request_open(&asked, call, error) || !review_request_open_review(&asked, error))
         return false;
     list_secrets(&asked.sandbox, &secrets);
     if (!live_freeze(&asked.frozen, &asked.sandbox, error) ||
@@ -146,7 +146,7 @@ static bool discard_all(struct review_request *asked, struct error *error)
 {
     AUTO_ERROR struct error unlisted = {0};
     struct sandbox_status status;
-    if (!review_request_open_session(asked, &unlisted) && unlisted.code == ERROR_NOT_FOUND)
+    if (!review_request_open_review(asked, &unlisted) && unlisted.code == ERROR_NOT_FOUND)
         return error_set(error, unlisted.code, "%s", unlisted.message);
     if (unlisted.code == ERROR_NONE)
         review_request_choose_all(asked, &unlisted);
@@ -171,7 +171,7 @@ static bool review_discard(struct call *call, struct error *error)
     bool is_discarded =
         review_request_is_whole(&asked)
             ? discard_all(&asked, error)
-            : review_request_open_session(&asked, error) &&
+            : review_request_open_review(&asked, error) &&
                   live_freeze(&asked.frozen, &asked.sandbox, error) &&
                   review_request_choose(&asked, error) &&
                   transfer_revert(&asked.review, asked.chosen, asked.chosen_count, error);

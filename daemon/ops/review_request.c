@@ -26,7 +26,7 @@ bool review_request_open(struct review_request *asked, struct call *call, struct
     return true;
 }
 
-bool review_request_open_session(struct review_request *asked, struct error *error)
+bool review_request_open_review(struct review_request *asked, struct error *error)
 {
     if (review_open(&asked->review, &asked->place, error))
         return true;

@@ -22,7 +22,7 @@ bool review_request_open(struct review_request *asked, struct call *call, struct
 void review_request_clear(struct review_request *asked);
 
 /* ERROR_NOT_FOUND, with the command that makes one, when the sandbox has no review. */
-bool review_request_open_session(struct review_request *asked, struct error *error);
+bool review_request_open_review(struct review_request *asked, struct error *error);
 
 /* Finds the changes, and picks both halves of each rename that the paths touch. */
 bool review_request_choose(struct review_request *asked, struct error *error);
