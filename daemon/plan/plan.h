@@ -51,16 +51,17 @@ struct view_plan {
     struct strlist exposed;  /* absolute paths that are neither hidden nor protected */
 };
 
+/* The strictest comes first in these two, so that it is what a plan has by omission. */
 enum net_mode {
-    NET_SHARED,
-    NET_ISOLATED,
     NET_OFFLINE,
+    NET_ISOLATED,
+    NET_SHARED,
 };
 
 enum net_egress {
-    EGRESS_OPEN,
-    EGRESS_STANDARD,
     EGRESS_LOCKED,
+    EGRESS_STANDARD,
+    EGRESS_OPEN,
 };
 
 /* Nothing here depends on the host or the caller. Every entry is checked and in canonical form. */

@@ -1,14 +1,14 @@
 /* All that a guest can tell its shim while two commands run: frames on the channel, text on the
  * console, and the path and status of a chmod. */
 /* Sources: daemon/helpers/shim/guest.c daemon/helpers/shim/clients.c */
-/* Sources: daemon/helpers/shim/mode_call.c daemon/lib/channel/channel.c */
+/* Sources: daemon/helpers/supervisor/mode_call.c daemon/lib/channel/channel.c */
 /* Sources: daemon/lib/channel/frame.c daemon/lib/channel/streams.c */
 /* Libraries: brig_shim */
 #include "common/fd.h"
+#include "common/socket.h"
 #include "common/text.h"
-#include "daemon/helpers/shim/mode_call.h"
 #include "daemon/helpers/shim/shim.h"
-#include "daemon/lib/channel/descriptors.h"
+#include "daemon/helpers/supervisor/mode_call.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <poll.h>
@@ -29,10 +29,10 @@ bool net_admit_login(struct net *net, const char *url, struct error *error)
     return text_after(url, "https://") || error_set(error, ERROR_REFUSED, "not a login");
 }
 
-bool net_control(struct net *net, const struct json *request, struct json *reply,
-                 struct error *error)
+void net_control(struct net *net, const struct json *request, struct json *reply,
+                 net_callback *callback, void *context)
 {
-    (void)net, (void)request, (void)reply, (void)error;
+    (void)net, (void)request, (void)reply, (void)callback, (void)context;
     abort();
 }
 
@@ -72,9 +72,9 @@ static int start_command(struct shim *shim, int *streams_fd)
     int fd;
 
     clients_add(shim, make_pair(&fd));
-    require(descriptors_send(fd, (int[]){stream, stream, stream}, DESCRIPTORS_MAX, &error));
+    require(socket_send_fds(fd, (int[]){stream, stream, stream}, STANDARD_COUNT, &error));
     send_frame(fd, FRAME_RUN, &run, sizeof run);
-    uv_run(shim->services.loop, UV_RUN_NOWAIT);
+    uv_run(shim->loop, UV_RUN_NOWAIT);
     return fd;
 }
 
@@ -123,7 +123,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     uv_loop_t loop;
     struct shim shim = {.boot.ready_timeout_ms = READY_TIMEOUT_MS,
-                        .services.loop = &loop,
+                        .loop = &loop,
                         .status_fd = -1,
                         .boot_layer.host_name = (char[]){"fuzz"},
                         .supervisor.console_fd = -1};

@@ -71,6 +71,7 @@ static bool attach(const struct sandbox_handle *handle, const struct plan *plan,
 
     if (handle->env)
         env_copy(&handover->env, handle->env, session_variables);
+    env_set(&handover->env, ATTACH_STATE_DIR_VARIABLE, handle->state_dir);
     for (size_t i = 0; command->env && i < command->env->count; i++)
         strlist_printf(&handover->env, ATTACH_VARIABLE_PREFIX "%s", command->env->items[i]);
     return true;

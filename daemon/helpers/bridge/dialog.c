@@ -20,7 +20,7 @@ enum {
 static bool add_program(struct strlist *argv, const char *name, const struct strlist *env)
 {
     AUTO_ERROR struct error absent = {0};
-    char *program = name[0] == '/' ? text_copy(name) : program_find(name, name, env, &absent);
+    char *program = program_find(name, name, env, &absent);
 
     if (program)
         strlist_take(argv, program);

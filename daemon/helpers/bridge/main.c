@@ -1,5 +1,6 @@
 /* brig-bridge SANDBOX DIR: offers a sandbox the user's SSH agent and MCP servers. The shim starts
- * it, and it ends when the shim does. Each connection of the guest's has a thread. See link.h. */
+ * it, and it ends when the shim does. Each connection of the guest's has a thread. See
+ * daemon/lib/contract/bridge_stream.h. */
 #include "common/clock.h"
 #include "common/fd.h"
 #include "common/socket.h"
@@ -7,12 +8,12 @@
 #include "daemon/helpers/bridge/approvals.h"
 #include "daemon/helpers/bridge/mcp_session.h"
 #include "daemon/helpers/bridge/ssh_agent.h"
-#include "daemon/lib/channel/descriptors.h"
 #include "daemon/lib/contract/bridge.h"
 #include "daemon/lib/contract/bridge_stream.h"
 #include "proto/line.h"
 #include "proto/reply.h"
 
+#include "common/program.h"
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -61,7 +62,7 @@ static void admit_guest(struct server *server)
     pthread_t thread;
 
     connection->server = server;
-    if (!descriptors_receive(server->bridge.link_fd, &connection->fd, 1, &ignored))
+    if (!socket_receive_fds(server->bridge.link_fd, &connection->fd, 1, &ignored))
         return;
     if (++server->connection_count <= CONNECTIONS_MAX &&
         pthread_create(&thread, NULL, serve_guest, connection) == 0) {
@@ -127,12 +128,13 @@ static void serve(struct server *server)
 
 int main(int argc, char **argv)
 {
-    if (argc != 3) {
+    if (argc != 4) {
         fputs("brig-bridge is started by brig-shim\n", stderr);
         return 2;
     }
     prctl(PR_SET_DUMPABLE, 0); /* a core file would hold the servers' credentials */
     signal(SIGPIPE, SIG_IGN);
+    program_set_state_dir(argv[3]);
 
     struct server server = {{argv[1], argv[2], BRIDGE_LINK_FD, approvals_new(),
                              PTHREAD_MUTEX_INITIALIZER, json_new(JSON_OBJECT)}};

@@ -1,6 +1,7 @@
 /* The shim's dealings with the guest, whose every frame is hostile. */
 #include "common/clock.h"
 #include "common/fd.h"
+#include "common/socket.h"
 #include "common/text.h"
 #include "daemon/helpers/shim/bridge.h"
 #include "daemon/helpers/shim/shim.h"
@@ -78,15 +79,15 @@ bool shim_quote_console(struct shim *shim, struct error *error)
 
 static void send_setup(struct shim *shim)
 {
-    const struct boot_layer *boot_layer = &shim->boot_layer;
-    struct frame_setup setup = {boot_layer->user, shim->boot.sudo || boot_layer->user == 0};
+    const struct boot_layer *layer = &shim->boot_layer;
+    struct frame_setup setup = {layer->user, shim->boot.plan.sudo || layer->user == 0};
     AUTO_BUFFER struct buffer payload = {0};
 
     if (shim->boot.qemu)
         setup.inodes_allowed = getdtablesize(); /* virtiofsd has our limit */
     buffer_add(&payload, &setup, sizeof setup);
-    buffer_add(&payload, boot_layer->host_name, strlen(boot_layer->host_name) + 1);
-    frame_add_strings(&payload, &boot_layer->env);
+    buffer_add(&payload, layer->host_name, strlen(layer->host_name) + 1);
+    frame_add_strings(&payload, &layer->env);
     channel_send(shim->channel, FRAME_SETUP, 0, payload.data, payload.length);
 }
 
@@ -134,30 +135,23 @@ void shim_set_guest_clock(struct shim *shim)
 {
     int64_t now_ms = clock_wall_ms();
 
-    if (shim->boot.qemu && !shim->frozen && channel_has_room(shim->channel, 0))
+    if (shim->boot.qemu && !freezer_is_held(&shim->freezer) && channel_has_room(shim->channel))
         channel_send(shim->channel, FRAME_CLOCK, 0, &now_ms, sizeof now_ms);
 }
 
 int shim_connect_guest(struct shim *shim, int port, struct error *error)
 {
-    int ends[2];
+    int ours, theirs;
 
-    if (!shim->ready || !channel_has_room(shim->channel, 1)) {
+    if (!shim->ready || channel_room_for_connections(shim->channel) == 0) {
         error_set(error, ERROR_LIMIT, "the sandbox can take no more connections");
         return -1;
     }
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) < 0) {
-        error_errno(error, "cannot make a socket pair");
+    if (!socket_pair(SOCK_STREAM | SOCK_NONBLOCK, &ours, &theirs, error))
         return -1;
-    }
 
     uint32_t id = shim_new_stream_ids(shim, 1);
     channel_send_number(shim->channel, FRAME_CONNECT, id, port);
-    channel_open(shim->channel, id, ends[0], STREAM_SENDS | STREAM_RECEIVES);
-    return ends[1];
-}
-
-bool shim_add_authority(struct shim *shim, const char *pem, struct error *error)
-{
-    return root_add_authority(&shim->root, pem, error);
+    channel_open(shim->channel, id, ours, STREAM_SENDS | STREAM_RECEIVES);
+    return theirs;
 }

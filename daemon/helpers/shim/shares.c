@@ -5,8 +5,8 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/helpers/shim/mounts.h"
-#include "daemon/helpers/shim/tree.h"
+#include "daemon/helpers/shim/fs/mounts.h"
+#include "daemon/helpers/shim/fs/tree.h"
 #include "daemon/helpers/shim/view/view.h"
 #include "daemon/lib/contract/shim.h"
 #include "daemon/lib/ids.h"
@@ -25,9 +25,9 @@ enum {
 static bool list_shares(const struct boot *boot, bool writable, struct strlist *dirs,
                         struct error *error)
 {
-    if (!boot->workspace)
+    if (!boot->plan.workspace)
         return true;
-    strlist_add(dirs, boot->workspace);
+    strlist_add(dirs, boot->plan.workspace);
     return view_sources(boot->dir, writable, dirs, error);
 }
 

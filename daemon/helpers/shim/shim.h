@@ -1,26 +1,27 @@
-/* One sandbox, from boot to stop. Its parts last as long as the process. */
+/* One sandbox, from boot to stop. Its parts last as long as the process.
+ *
+ * The shim stays in the host's network and process namespaces, but has user and mount namespaces of
+ * its own, with every capability in them. It can reach whatever the invoking user can, and the
+ * files that it makes belong to the guest's user. The guest runs in a user namespace below that
+ * one, so it has no power over what the shim has set up. */
 #pragma once
 
 #include "daemon/helpers/shim/boot_layer.h"
 #include "daemon/helpers/shim/clients.h"
 #include "daemon/helpers/shim/disk_usage.h"
+#include "daemon/helpers/shim/freezer.h"
 #include "daemon/helpers/shim/net/net.h"
-#include "daemon/helpers/shim/services.h"
 #include "daemon/helpers/shim/supervisor.h"
 #include "daemon/helpers/shim/volumes.h"
 #include "daemon/lib/channel/channel.h"
 #include "daemon/lib/shim_status.h"
 
-struct listener {
-    int fd;
-    uv_poll_t watch;
-};
-
 struct shim {
     struct boot boot;
-    struct shim_services services;
+    uv_loop_t *loop;
+    struct journal *journal; /* NULL when none is kept */
     int status_fd;
-    struct listener attach, control;
+    int attach_fd, control_fd; /* listening */
 
     struct cgroups cgroups;
     bool in_namespaces;
@@ -30,17 +31,19 @@ struct shim {
     struct root root;
     struct volumes volumes;
     struct supervisor supervisor;
+    struct freezer freezer;
     struct disk_usage disk_usage;
 
     struct channel *channel;
     uint32_t last_stream_id;
     struct buffer console; /* its end */
     struct clients clients;
-    bool ready, frozen, stopping;
+    bool ready, stopping;
 
-    uv_poll_t channel_watch, console_watch;
+    struct listener *attach_listener, *control_listener;
+    struct watch *channel_watch, *console_watch;
     uv_signal_t stop_signal;
-    uv_timer_t stop_timer, clock_timer;
+    struct alarm *stop_alarm, *clock_alarm;
     struct error end; /* why the guest ended, if it was not asked to */
 };
 
@@ -64,6 +67,9 @@ bool shim_quote_console(struct shim *shim, struct error *error);
 
 /* The first of `count` consecutive ids. */
 uint32_t shim_new_stream_ids(struct shim *shim, uint32_t count);
+
+/* See `connect` of struct net_sandbox. */
+int shim_connect_guest(struct shim *shim, int port, struct error *error);
 
 /* Tells a VM the time. */
 void shim_set_guest_clock(struct shim *shim);

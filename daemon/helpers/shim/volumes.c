@@ -4,7 +4,7 @@
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/helpers/shim/mounts.h"
+#include "daemon/helpers/shim/fs/mounts.h"
 #include "daemon/lib/contract/control.h"
 #include "daemon/lib/ids.h"
 
@@ -22,14 +22,11 @@ static int open_parent(int root_fd, const char *path, bool create, struct error 
     return confined_open_dir(root_fd, parent, create, error);
 }
 
-static bool mount_memory(struct volumes *volumes, int home_fd, const struct json *volume,
+static bool mount_memory(struct volumes *volumes, int home_fd, const char *path, int64_t size_bytes,
                          struct error *error)
 {
-    const char *path = json_get_string(volume, "path");
     AUTO_CLOSE int target = confined_open_dir(home_fd, path, true, error);
-    int fd = target < 0 ? -1
-                        : mounts_tmpfs(target, json_get_int(volume, "sizeBytes", 0), 0700, IDS_USER,
-                                       error);
+    int fd = target < 0 ? -1 : mounts_tmpfs(target, size_bytes, 0700, IDS_USER, error);
 
     if (fd >= 0)
         *ARRAY_PUSH(volumes->in_memory, volumes->in_memory_count) =
@@ -57,18 +54,20 @@ static bool persist_file(struct mirror *mirror, int workspace_fd, int home_fd, c
 bool volumes_mount(struct volumes *volumes, uv_loop_t *loop, const struct boot *boot,
                    const struct root *root, struct error *error)
 {
-    const struct json *list = json_get(boot->plan, "volumes");
-    AUTO_CLOSE int home_fd = confined_open_dir(root->fd, boot->guest_home + 1, false, error);
 
-    *volumes = (struct volumes){.home = boot->guest_home, .stamps = json_new(JSON_OBJECT)};
-    for (size_t i = 0; home_fd >= 0 && i < json_count(list); i++) {
-        const struct json *volume = list->items[i];
-        const char *path = json_get_string(volume, "path");
+    AUTO_CLOSE int home_fd = confined_open_dir(root->fd, boot->plan.guest_home + 1, false, error);
+
+    *volumes = (struct volumes){.home = boot->plan.guest_home, .stamps = json_new(JSON_OBJECT)};
+    for (size_t i = 0; home_fd >= 0 && i < boot->plan.mount_count; i++) {
+        const struct plan_mount *mount = &boot->plan.mounts[i];
+        const char *path = path_within(mount->target, boot->plan.guest_home);
         bool mounted;
 
-        if (text_equal(json_get_string(volume, "kind"), "tmpfs")) {
-            mounted = mount_memory(volumes, home_fd, volume, error);
-        } else if (json_get_bool(volume, "file")) {
+        if (mount->kind != PLAN_MEMORY && mount->kind != PLAN_PERSISTED)
+            continue;
+        if (mount->kind == PLAN_MEMORY) {
+            mounted = mount_memory(volumes, home_fd, path, mount->size_bytes, error);
+        } else if (mount->is_file) {
             if (!volumes->mirror)
                 volumes->mirror = mirror_new(loop);
             mounted = persist_file(volumes->mirror, root->workspace_fd, home_fd, path, error);
@@ -76,7 +75,8 @@ bool volumes_mount(struct volumes *volumes, uv_loop_t *loop, const struct boot *
             mounted = persist_dir(root->workspace_fd, home_fd, path, error);
         }
         if (!mounted)
-            return error_wrap(error, "cannot mount %s of the workspace %s", path, boot->workspace);
+            return error_wrap(error, "cannot mount %s of the workspace %s", path,
+                              boot->plan.workspace);
     }
     return home_fd >= 0;
 }

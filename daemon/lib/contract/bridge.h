@@ -1,4 +1,4 @@
-/* What brigd and a sandbox's brig-bridge agree on. A connection to BRIDGE_SOCKET, in the instance's
+/* What brigd and a sandbox's brig-bridge agree on. A connection to BRIDGE_SOCKET, in the sandbox's
  * directory, carries one request and its reply, as in proto/line.h.
  *
  *   offer       Each member replaces the last of its name. Replies {stamp, servers:[names]}.
@@ -10,6 +10,8 @@
  *
  *   answer      approval, allow. ERROR_NOT_FOUND unless that one is still waiting. */
 #pragma once
+
+#include "common/memory.h"
 
 #define BRIDGE_SOCKET "bridge.sock"
 
@@ -32,6 +34,9 @@
 /* brig-mcp-http's variables: the server's URL, and its headers, one a line. */
 #define BRIDGE_URL_VARIABLE "BRIG_MCP_URL"
 #define BRIDGE_HEADERS_VARIABLE "BRIG_MCP_HEADERS"
+
+#define MCP_REQUEST_MAX (1 * MIB)
+#define MCP_REPLY_MAX (16 * MIB)
 
 enum {
     MCP_NAME_MAX = 64

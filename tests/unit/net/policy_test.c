@@ -8,14 +8,16 @@
 
 static struct policy policy_of(const char *plan_text)
 {
-    AUTO_JSON struct json *plan = sample_json(plan_text);
+    AUTO_JSON struct json *json = sample_json(plan_text);
+    AUTO_PLAN struct plan plan = {0};
     AUTO_JSON struct json *boot =
         sample_json("{'mirrors': ['http://mirror.test:3142/debian', 'file:/srv']}");
     AUTO_ERROR struct error error = {0};
     struct policy policy = {0};
 
     ASSERT_OK(policy_load_boot(&policy, boot, &error), error);
-    ASSERT_OK(policy_load_plan(&policy, plan, &error), error);
+    ASSERT_OK(plan_network_from_json(&plan, json, &error), error);
+    ASSERT_OK(policy_load_plan(&policy, &plan.network, &error), error);
     return policy;
 }
 
@@ -89,11 +91,12 @@ TEST(offline_has_host_ports_and_nothing_else)
 TEST(a_bad_plan_leaves_the_policy_as_it_was)
 {
     AUTO_POLICY struct policy policy = policy_of("{'mode': 'isolated', 'egress': 'locked'}");
-    AUTO_JSON struct json *bad =
-        sample_json("{'mode': 'isolated', 'egress': 'open', 'deny': ['*']}");
+    AUTO_PLAN struct plan bad = {.network = {NET_ISOLATED, EGRESS_OPEN}};
     AUTO_ERROR struct error error = {0};
 
-    ASSERT_FAILS(policy_load_plan(&policy, bad, &error), error, ERROR_INVALID, "not a host");
+    strlist_add(&bad.network.deny, "*");
+    ASSERT_FAILS(policy_load_plan(&policy, &bad.network, &error), error, ERROR_INVALID,
+                 "not a host");
     ck_assert_pstr_eq(judge(&policy, "a.test", 80, "192.0.2.1"), NET_REASON_UNLISTED);
 }
 

@@ -25,8 +25,10 @@ TEST(order_and_spelling_do_not_change_a_plan)
     AUTO_ERROR struct error error = {0};
 
     ASSERT_OK(plan_with(&plan, SETTING_ALLOW_HOST, "b.test A.test. B.TEST", &error), error);
+    plan.network.mode = NET_ISOLATED;
+    plan.network.egress = EGRESS_OPEN;
     AUTO_FREE char *description = plan_describe_network(&plan.network);
-    ck_assert_str_eq(description, "shared, open egress; also a.test, b.test");
+    ck_assert_str_eq(description, "isolated, open egress; also a.test, b.test");
 }
 
 TEST(a_bad_entry_names_its_flag)

@@ -1,10 +1,10 @@
 #include "daemon/helpers/shim/net/egress.h"
 
 #include "common/fd.h"
+#include "daemon/helpers/shim/loop/listener.h"
 #include "daemon/helpers/shim/net/broker_link.h"
 #include "daemon/helpers/shim/net/dial.h"
 #include "daemon/helpers/shim/net/dns.h"
-#include "daemon/helpers/shim/net/listener.h"
 #include "daemon/helpers/shim/net/netlink.h"
 #include "daemon/helpers/shim/net/peers.h"
 #include "daemon/helpers/shim/net/refusal.h"
@@ -55,7 +55,7 @@ static void forget(struct connection *connection)
 static void on_closed(void *context)
 {
     struct connection *connection = context;
-    connection->net->connection_count--;
+    quota_release(&connection->net->connections);
     forget(connection);
 }
 
@@ -146,8 +146,8 @@ static enum relay_filtering filter(void *context, const char *data, size_t lengt
 
 /* While nothing is denied, the guest's bytes pass as they are. The inspector only listens, so that
  * a later denial finds the names that are in use. */
-static enum relay_filtering overhear(void *context, const char *data, size_t length,
-                                     struct buffer *out)
+static enum relay_filtering inspect_passively(void *context, const char *data, size_t length,
+                                              struct buffer *out)
 {
     struct connection *connection = context;
     AUTO_BUFFER struct buffer unused = {0};
@@ -187,7 +187,7 @@ static bool is_bound(const struct connection *connection)
 static const struct relay_hooks *start_inspector(struct connection *connection)
 {
     static const struct relay_hooks inspected = {filter, observe, on_closed};
-    static const struct relay_hooks overheard = {overhear, observe, on_closed};
+    static const struct relay_hooks passive = {inspect_passively, observe, on_closed};
     static const struct relay_hooks plain = {.closed = on_closed};
     const struct net *net = connection->net;
     const struct inspector_rules rules = {
@@ -203,7 +203,7 @@ static const struct relay_hooks *start_inspector(struct connection *connection)
     inspector_init(&connection->inspector, &rules);
     bool has_a_say = rules.bound || rules.deny->count > 0 || rules.plain_proxy ||
                      broker_link_covers(net->broker, &connection->host, connection->port);
-    return has_a_say ? &inspected : &overheard;
+    return has_a_say ? &inspected : &passive;
 }
 
 static void start_relay(struct connection *connection)
@@ -252,7 +252,8 @@ static void on_dialled(void *context, int fd, const struct address *address, int
 static void on_proxy_resolved(void *context, const struct resolution *resolution)
 {
     struct connection *connection = context;
-    dial_start(connection->net->loop, resolution, connection->proxy->port, on_dialled, connection);
+    dial_start(connection->net->loop, &connection->net->connections, resolution,
+               connection->proxy->port, on_dialled, connection);
 }
 
 static void on_resolved(void *context, const struct resolution *resolution)
@@ -288,7 +289,7 @@ static void on_resolved(void *context, const struct resolution *resolution)
     } else if (passed.address_count == 0) {
         fail(connection, "the host cannot resolve the name");
     } else {
-        dial_start(net->loop, &passed, connection->port, on_dialled, connection);
+        dial_start(net->loop, &net->connections, &passed, connection->port, on_dialled, connection);
     }
 }
 
@@ -301,7 +302,8 @@ static void follow_route(struct connection *connection)
     struct net *net = connection->net;
 
     if (connection->route == ROUTE_HOST_PORT) {
-        dial_start(net->loop, &host_loopback, connection->port, on_dialled, connection);
+        dial_start(net->loop, &net->connections, &host_loopback, connection->port, on_dialled,
+                   connection);
     } else if (connection->route == ROUTE_PEER) {
         int fd = peers_connect(net->peers, &connection->host, connection->port);
         on_dialled(connection, fd, NULL, errno);
@@ -322,7 +324,7 @@ static void on_connection(void *context, int fd)
         relay_reset_socket(&fd);
         return;
     }
-    if (!state_admit(net, fd))
+    if (!net_admit_connection(net, fd))
         return;
     if (port == DNS_PORT) {
         dns_serve_stream(net->dns, fd);

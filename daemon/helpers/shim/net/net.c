@@ -10,13 +10,8 @@
 #include "daemon/helpers/shim/net/peers.h"
 #include "daemon/helpers/shim/net/relay.h"
 #include "daemon/helpers/shim/net/resolver.h"
-#include "daemon/helpers/shim/services.h"
-
-#include <sys/resource.h>
 
 enum {
-    CONNECTIONS_MAX = 4096,
-    DESCRIPTORS_PER_CONNECTION = 3, /* two sockets, and a share for the rest of the shim */
     LOGIN_INTERVAL_MS = 2000,
 
     /* Behind a proxy the host may know no outside name, and be slow to say so each time. */
@@ -24,19 +19,13 @@ enum {
     FAILED_LOOKUP_KEPT_BEHIND_PROXY_MS = 60 * 1000,
 };
 
-static size_t connection_limit(void)
+static bool update(struct net *net, const struct json *json, struct error *error)
 {
-    struct rlimit files = {0};
-    getrlimit(RLIMIT_NOFILE, &files);
-    rlim_t affordable = files.rlim_cur / DESCRIPTORS_PER_CONNECTION;
-    return affordable < CONNECTIONS_MAX ? affordable : CONNECTIONS_MAX;
-}
+    AUTO_PLAN struct plan plan = {0};
 
-static bool update(struct net *net, const struct json *plan, struct error *error)
-{
-    if (!json_is(plan, JSON_OBJECT))
-        return error_set(error, ERROR_USAGE, "the network has no plan");
-    if (!inbound_publish(net->inbound, plan, error) || !policy_load_plan(&net->policy, plan, error))
+    if (!plan_network_from_json(&plan, json, error) ||
+        !inbound_publish(net->inbound, &plan.network, error) ||
+        !policy_load_plan(&net->policy, &plan.network, error))
         return false;
     egress_log_forget(&net->log);
     egress_review(net->egress);
@@ -45,30 +34,46 @@ static bool update(struct net *net, const struct json *plan, struct error *error
 
 static enum netns_kind kind_of(const struct net *net)
 {
-    if (net->services->is_vm)
+    if (net->sandbox.is_vm)
         return NETNS_VM;
     return net->policy.offline ? NETNS_OFFLINE_CONTAINER : NETNS_CONTAINER;
 }
 
-static bool start(struct net *net, const struct json *plan, const struct json *boot,
-                  struct error *error)
+static bool load(struct net *net, const struct net_plan *plan, const struct json *boot,
+                 struct error *error)
+{
+    return policy_load_boot(&net->policy, boot, error) &&
+           policy_load_plan(&net->policy, plan, error) &&
+           proxies_load(&net->proxies, json_get(boot, "proxies"), &net->policy.mirrors, error);
+}
+
+struct net *net_new(uv_loop_t *loop, const struct net_sandbox *sandbox, const struct net_plan *plan,
+                    const struct json *boot, struct error *error)
+{
+    struct net *net = memory_new(sizeof *net);
+
+    net->loop = loop;
+    net->sandbox = *sandbox;
+    net->log.journal = sandbox->journal;
+    net->connections.max = sandbox->connections_max;
+    return load(net, plan, boot, error) && netns_start(&net->netns, kind_of(net), error) ? net
+                                                                                         : NULL;
+}
+
+bool net_start(struct net *net, const struct net_plan *plan, const struct json *boot,
+               struct error *error)
 {
     const char *peer_dir = json_get_string(boot, "peerDir");
 
-    if (!policy_load_boot(&net->policy, boot, error) ||
-        !policy_load_plan(&net->policy, plan, error) ||
-        !proxies_load(&net->proxies, json_get(boot, "proxies"), &net->policy.mirrors, error) ||
-        !netns_create(&net->netns, kind_of(net), error))
+    if (!netns_finish(&net->netns, error))
         return false;
-
     net->host_routes = netlink_open(NETLINK_ROUTE, error);
-    net->resolver = resolver_new(net->loop,
-                                 proxies_any(&net->proxies) ? FAILED_LOOKUP_KEPT_BEHIND_PROXY_MS
-                                                            : FAILED_LOOKUP_KEPT_MS,
-                                 error);
-    if (!net->host_routes || !net->resolver)
+    if (!net->host_routes)
         return false;
 
+    net->resolver =
+        resolver_new(net->loop, proxies_any(&net->proxies) ? FAILED_LOOKUP_KEPT_BEHIND_PROXY_MS
+                                                           : FAILED_LOOKUP_KEPT_MS);
     net->relays = relay_pool_new(net->loop);
     net->broker = broker_link_new(net, json_get_string(boot, "caBundle"));
     net->dns = dns_new(net);
@@ -77,20 +82,8 @@ static bool start(struct net *net, const struct json *plan, const struct json *b
     if (!inbound_publish(net->inbound, plan, error))
         return false;
     if (peer_dir)
-        net->peers = peers_new(net, peer_dir, net->services->sandbox, error);
+        net->peers = peers_new(net, peer_dir, net->sandbox.name, error);
     return !peer_dir || net->peers;
-}
-
-struct net *net_new(uv_loop_t *loop, struct shim_services *services, const struct json *plan,
-                    const struct json *boot, struct error *error)
-{
-    struct net *net = memory_new(sizeof *net);
-
-    net->loop = loop;
-    net->services = services;
-    net->log.journal = services->journal;
-    net->connections_max = connection_limit();
-    return start(net, plan, boot, error) ? net : NULL;
 }
 
 int net_namespace_fd(const struct net *net)
@@ -98,18 +91,23 @@ int net_namespace_fd(const struct net *net)
     return net->netns.fd;
 }
 
-bool net_control(struct net *net, const struct json *request, struct json *reply,
-                 struct error *error)
+void net_control(struct net *net, const struct json *request, struct json *reply,
+                 net_callback *callback, void *context)
 {
+    AUTO_ERROR struct error error = {0};
     const char *op = json_get_string(request, "op");
 
-    if (text_equal(op, "net.update"))
-        return update(net, json_get(request, "plan"), error);
-    if (text_equal(op, "net.secrets"))
-        return broker_link_set_secrets(net->broker, json_get(request, "secrets"), reply, error);
-    return error_set(error, ERROR_UNSUPPORTED,
-                     "the sandbox's network does not know this request: stop the sandbox, and "
-                     "run it again");
+    if (text_equal(op, "net.secrets")) {
+        broker_link_set_secrets(net->broker, json_get(request, "secrets"), reply, callback,
+                                context);
+    } else if (text_equal(op, "net.update")) {
+        callback(context, update(net, json_get(request, "plan"), &error) ? NULL : &error);
+    } else {
+        error_set(&error, ERROR_UNSUPPORTED,
+                  "the sandbox's network does not know this request: stop the sandbox, and "
+                  "run it again");
+        callback(context, &error);
+    }
 }
 
 bool net_admit_login(struct net *net, const char *url, struct error *error)

@@ -5,15 +5,6 @@
 
 #define REASON_HOST "the host itself"
 
-static bool add_rules(struct net_rules *rules, const struct json *object, const char *key,
-                      struct error *error)
-{
-    AUTO_STRLIST struct strlist texts = {0};
-    if (!json_to_strings(json_get(object, key), &texts))
-        return error_set(error, ERROR_USAGE, "the network's %s must be a list of strings", key);
-    return net_rules_add_all(rules, &texts, error);
-}
-
 bool policy_load_boot(struct policy *policy, const struct json *boot, struct error *error)
 {
     const struct json *mirrors = json_get(boot, "mirrors");
@@ -27,7 +18,10 @@ bool policy_load_boot(struct policy *policy, const struct json *boot, struct err
         if (!net_rules_add(&policy->mirrors, rule, error))
             return false;
     }
-    return add_rules(&policy->standard, boot, "standardHosts", error);
+
+    AUTO_STRLIST struct strlist standard = {0};
+    json_to_strings(json_get(boot, "standardHosts"), &standard);
+    return net_rules_add_all(&policy->standard, &standard, error);
 }
 
 static void clear_plan(struct policy *policy)
@@ -38,24 +32,24 @@ static void clear_plan(struct policy *policy)
     strlist_clear(&policy->host_ports);
 }
 
-bool policy_load_plan(struct policy *policy, const struct json *plan, struct error *error)
+bool policy_load_plan(struct policy *policy, const struct net_plan *plan, struct error *error)
 {
-    const char *mode = json_get_string(plan, "mode");
+
     struct policy next = {
-        .offline = !text_equal(mode, "isolated") && !text_equal(mode, "shared"),
-        .open = text_equal(json_get_string(plan, "egress"), "open"),
+        .offline = plan->mode == NET_OFFLINE,
+        .open = plan->egress == EGRESS_OPEN,
         .standard = policy->standard,
         .mirrors = policy->mirrors,
     };
 
-    if (!add_rules(&next.allow, plan, "allow", error) ||
-        !add_rules(&next.allow, plan, "agentHosts", error) ||
-        !add_rules(&next.deny, plan, "deny", error) ||
-        !add_rules(&next.login, plan, "loginHosts", error)) {
+    if (!net_rules_add_all(&next.allow, &plan->allow, error) ||
+        !net_rules_add_all(&next.allow, &plan->agent_hosts, error) ||
+        !net_rules_add_all(&next.deny, &plan->deny, error) ||
+        !net_rules_add_all(&next.login, &plan->login_hosts, error)) {
         clear_plan(&next);
         return false;
     }
-    json_to_strings(json_get(plan, "hostPorts"), &next.host_ports);
+    strlist_extend(&next.host_ports, &plan->host_ports);
     clear_plan(policy);
     *policy = next;
     return true;
