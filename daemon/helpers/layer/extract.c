@@ -67,17 +67,12 @@ static char *plain_path(const char *raw, struct error *error)
         error_set(error, ERROR_LIMIT, "a path is missing, or longer than %d bytes", PATH_MAX);
         return NULL;
     }
-    AUTO_STRLIST struct strlist parts = {0};
-    strlist_split(&parts, raw, "/");
-    if (strlist_has(&parts, "..")) {
+    if (path_goes_up(raw)) {
         error_set(error, ERROR_REFUSED, "the path \"%s\" leads out of the image", raw);
         return NULL;
     }
-    for (size_t i = parts.count; i-- > 0;) {
-        if (text_equal(parts.items[i], "."))
-            strlist_remove(&parts, i);
-    }
-    return strlist_join(&parts, "/");
+    AUTO_FREE char *folded = path_fold("/", raw);
+    return text_copy(folded + 1);
 }
 
 /* Splits a plain path: returns its directory as a new string. */

@@ -10,17 +10,14 @@
 #include "daemon/helpers/shim/view/view.h"
 #include "daemon/lib/contract/shim.h"
 #include "daemon/lib/ids.h"
+#include "daemon/lib/stored.h"
 
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mount.h>
 #include <unistd.h>
 
-#define NOTE_MAX (4 * MIB)
-
-enum {
-    NOTE_VERSION = 1
-};
+static const struct stored_format note_format = {.version = 1, .size_max = 4 * MIB};
 
 static bool list_shares(const struct boot *boot, bool writable, struct strlist *dirs,
                         struct error *error)
@@ -64,17 +61,14 @@ bool shares_lend(const struct boot *boot, struct error *error)
 {
     AUTO_STRLIST struct strlist writable = {0};
     AUTO_STRLIST struct strlist all = {0};
-    AUTO_JSON struct json *note = json_new(JSON_OBJECT);
-    AUTO_BUFFER struct buffer text = {0};
+    AUTO_JSON struct json *note = stored_new(&note_format);
     AUTO_FREE char *path = path_join(boot->dir, SHIM_SHARES);
 
     if (!list_shares(boot, true, &writable, error) || !list_shares(boot, false, &all, error))
         return false;
-    json_set_int(note, "version", NOTE_VERSION);
     json_set_int(note, "since", clock_wall_ms() / 1000 - 1); /* a file's clock lags a little */
     json_set(note, "dirs", json_new_strings(&writable));
-    json_write_line(note, &text);
-    return file_replace(AT_FDCWD, path, &text, 0600, FILE_VOLATILE, error) &&
+    return stored_write(&note_format, path, note, FILE_VOLATILE, error) &&
            map_for_root(&all, error);
 }
 
@@ -82,14 +76,10 @@ bool shares_lend(const struct boot *boot, struct error *error)
 static int64_t read_note(const char *dir, struct strlist *dirs)
 {
     AUTO_ERROR struct error ignored = {0};
-    AUTO_BUFFER struct buffer text = {0};
     AUTO_FREE char *path = path_join(dir, SHIM_SHARES);
-    AUTO_JSON struct json *note = file_read(path, NOTE_MAX, &text, &ignored)
-                                      ? json_parse(buffer_text(&text), text.length, &ignored)
-                                      : NULL;
+    AUTO_JSON struct json *note = stored_read(&note_format, path, &ignored);
 
-    if (json_get_int(note, "version", 0) == NOTE_VERSION)
-        json_to_strings(json_get(note, "dirs"), dirs);
+    json_to_strings(json_get(note, "dirs"), dirs);
     return json_get_int(note, "since", INT64_MAX);
 }
 

@@ -1,10 +1,8 @@
 #include "daemon/helpers/shim/fs/tree.h"
 
-#include "common/fd.h"
-#include "common/text.h"
+#include "common/dir.h"
 #include "daemon/lib/ids.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -15,25 +13,19 @@ enum {
 
 static void walk(int dir_fd, const char *name, int depth, tree_visitor *visit, void *context)
 {
-    int fd = openat(dir_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+    AUTO_DIR DIR *dir = dir_open(dir_fd, name, O_NOFOLLOW);
 
-    if (!dir) {
-        fd_close(&fd);
-        return;
-    }
-    for (const struct dirent *entry; (entry = readdir(dir));) {
+    for (const struct dirent *entry; dir && (entry = dir_next(dir));) {
+        int fd = dirfd(dir);
         struct statx status;
 
-        if (text_equal(entry->d_name, ".") || text_equal(entry->d_name, "..") ||
-            statx(fd, entry->d_name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT,
+        if (statx(fd, entry->d_name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT,
                   STATX_BASIC_STATS | STATX_BTIME, &status) < 0)
             continue;
         if (visit(context, fd, entry->d_name, &status) && S_ISDIR(status.stx_mode) &&
             depth < TREE_DEPTH_MAX)
             walk(fd, entry->d_name, depth + 1, visit, context);
     }
-    closedir(dir);
 }
 
 void tree_walk(int dir_fd, const char *name, tree_visitor *visit, void *context)
