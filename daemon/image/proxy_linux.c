@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "common/fd.h"
 #include "common/path.h"
+#include "common/socket.h"
 #include "common/text.h"
 
 #include <poll.h>
@@ -12,6 +13,8 @@
 #include <sys/socket.h>
 
 #define PROTOCOL_PREFIX "0.2."
+#define ENDED_EARLY "skopeo has ended early; brig needs version 1.6 or later"
+#define MALFORMED "skopeo's reply is malformed"
 #define PACKET_SIZE_MAX (32 * KIB)
 #define DOCUMENT_SIZE_MAX (4 * MIB)
 
@@ -31,7 +34,7 @@ static bool send_request(const struct proxy *proxy, const char *method, struct j
     json_set(request, "args", arguments);
     json_write(request, &packet);
     return send(proxy->socket, packet.data, packet.length, MSG_NOSIGNAL) >= 0 ||
-           error_errno(error, "skopeo has ended early; brig needs version 1.6 or later");
+           error_errno(error, ENDED_EARLY);
 }
 
 static struct json *arguments_of(struct json *first)
@@ -58,30 +61,19 @@ static struct json *receive_reply(const struct proxy *proxy, struct proxy_pipe *
                                   struct error *error)
 {
     char packet[PACKET_SIZE_MAX];
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-    struct msghdr message = {
-        .msg_iov = &(struct iovec){packet, sizeof packet},
-        .msg_iovlen = 1,
-        .msg_control = control,
-        .msg_controllen = sizeof control,
-    };
+    AUTO_CLOSE int fd = -1;
     if (!await_reply(proxy, error))
         return NULL;
-    ssize_t length = recvmsg(proxy->socket, &message, MSG_CMSG_CLOEXEC);
-    if (length <= 0) {
-        error_set(error, ERROR_FAILED, "skopeo has ended early; brig needs version 1.6 or later");
+    ssize_t length = socket_receive(proxy->socket, packet, sizeof packet, &fd, 1, error);
+    if (length < 0) {
+        error_set(error, ERROR_FAILED, "%s", error->code == ERROR_LIMIT ? MALFORMED : ENDED_EARLY);
         return NULL;
     }
-
-    AUTO_CLOSE int fd = -1;
-    const struct cmsghdr *header = CMSG_FIRSTHDR(&message);
-    if (header && header->cmsg_type == SCM_RIGHTS)
-        memcpy(&fd, CMSG_DATA(header), sizeof fd);
 
     AUTO_JSON struct json *reply = json_parse(packet, length, error);
     const char *reason = json_get_string(reply, "error");
     if (!json_get_bool(reply, "success") || (pipe && fd < 0)) {
-        error_set(error, ERROR_FAILED, "%s", reason ? reason : "skopeo's reply is malformed");
+        error_set(error, ERROR_FAILED, "%s", reason ? reason : MALFORMED);
         return NULL;
     }
     if (pipe)
@@ -105,11 +97,10 @@ static bool start(struct proxy *proxy, const struct image_job *job,
         return false;
     skopeo_env(&env, job);
 
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-        return error_errno(error, "cannot make a socket for skopeo");
-    AUTO_CLOSE int ours = ends[0];
-    AUTO_CLOSE int theirs = ends[1];
+    AUTO_CLOSE int ours = -1;
+    AUTO_CLOSE int theirs = -1;
+    if (!socket_pair(SOCK_SEQPACKET, &ours, &theirs, error))
+        return error_wrap(error, "cannot start skopeo");
     struct child_spec spec = {.argv = &argv, .env = &env, .cwd = cwd};
     pid_t pid = child_start(&spec, (const int[]){theirs, -1, -1}, error);
     if (pid < 0)
