@@ -1,9 +1,9 @@
 #include "daemon/config/recipe.h"
 
 #include "common/digest.h"
-#include "common/suggest.h"
 #include "common/text.h"
 #include "daemon/config/image_reference.h"
+#include "daemon/lib/form.h"
 #include "daemon/lib/yaml.h"
 #include "specs/specs.h"
 
@@ -17,21 +17,6 @@
 
 /* The script travels as one argument, of which Linux allows 128 KiB. */
 #define SCRIPT_SIZE_MAX (64 * KIB)
-
-static const struct recipe_field {
-    const char *name;
-    const char *wanted;
-    enum json_type type;
-    bool built_in_only;
-} fields[] = {
-    {"from", "a recipe's name", JSON_STRING},
-    {"image", "an image's reference", JSON_STRING},
-    {"packages", "a list of Debian packages", JSON_ARRAY},
-    {"run", "a shell script", JSON_STRING},
-    {"env", "a mapping of variables", JSON_OBJECT},
-    {"suite", "a Debian suite", JSON_STRING, .built_in_only = true},
-    {"mirrors", "a shell script", JSON_STRING, .built_in_only = true},
-};
 
 void recipe_clear(struct recipe *recipe)
 {
@@ -57,35 +42,29 @@ static struct json *read_built_in(const struct json *name, struct error *error)
     return NULL;
 }
 
-static bool check_field(const struct json *member, bool built_in, struct error *error)
+static bool check_package(const char *name, struct error *error)
 {
-    struct suggestion guess = {.typed = member->key};
-    for (size_t i = 0; i < ARRAY_COUNT(fields); i++) {
-        if (fields[i].built_in_only && !built_in)
-            continue;
-        if (text_equal(fields[i].name, member->key))
-            return member->type == fields[i].type ||
-                   yaml_fail(member, error, "build.%s must be %s", member->key, fields[i].wanted);
-        suggestion_offer(&guess, fields[i].name);
-    }
-    yaml_fail(member, error, "unknown field \"%s\" in build", member->key);
-    return suggestion_explain(&guess, error);
+    return (isalnum((unsigned char)*name) && !name[strspn(name, ALPHANUMERIC "+-.:=~/")]) ||
+           error_set(error, ERROR_INVALID, "each entry is one package");
 }
 
-static bool read_packages(struct recipe *recipe, const struct json *packages, struct error *error)
+static bool check_script(const char *script, struct error *error)
 {
-    for (size_t i = 0; i < json_count(packages); i++) {
-        const char *name = json_string(packages->items[i]);
-        if (!name || !isalnum((unsigned char)*name) || name[strspn(name, ALPHANUMERIC "+-.:=~/")])
-            return yaml_fail(packages->items[i], error, "each of build.packages is one package");
-        strlist_add(&recipe->packages, name);
-    }
-    return true;
+    return strlen(script) <= SCRIPT_SIZE_MAX ||
+           error_set(error, ERROR_INVALID, "it is longer than 64 KiB");
+}
+
+static bool check_image(const char *text, struct error *error)
+{
+    AUTO_REFERENCE struct reference reference = {0};
+    return reference_parse(&reference, text, "/", "/", error);
 }
 
 static bool read_env(struct recipe *recipe, const struct json *env, struct error *error)
 {
-    for (size_t i = 0; i < json_count(env); i++) {
+    if (env && !json_is(env, JSON_OBJECT))
+        return yaml_fail(env, error, "build.env must be a mapping of variables");
+    for (size_t i = 0; env && i < env->count; i++) {
         const struct json *variable = env->items[i];
         const char *name = variable->key;
         if (!*name || isdigit((unsigned char)*name) || name[strspn(name, ALPHANUMERIC "_")])
@@ -97,46 +76,49 @@ static bool read_env(struct recipe *recipe, const struct json *env, struct error
     return true;
 }
 
-static bool read_base(struct recipe *recipe, struct error *error)
+static bool finish(void *record, const struct json *node, const void *root, struct error *error)
 {
-    const struct json *from = json_get(recipe->source, "from");
-    const struct json *image = json_get(recipe->source, "image");
-    if (from && image)
-        return yaml_fail(image, error, "build has either \"from\" or \"image\", not both");
-    if (image) {
-        AUTO_REFERENCE struct reference reference = {0};
-        recipe->image = image->text;
-        return reference_parse(&reference, image->text, "/", "/", error) ||
-               yaml_fail(image, error, "%s", error->message);
-    }
-    recipe->from = from ? from->text : DEFAULT_BASE;
-    AUTO_JSON struct json *base = from ? read_built_in(from, error) : NULL;
-    return !from || base;
+    struct recipe *recipe = record;
+
+    (void)root;
+    if (recipe->from && recipe->image)
+        return yaml_fail(json_get(node, "image"), error,
+                         "build has either \"from\" or \"image\", not both");
+    AUTO_JSON struct json *base =
+        recipe->from ? read_built_in(json_get(node, "from"), error) : NULL;
+    if (recipe->from && !base)
+        return false;
+    if (!recipe->from && !recipe->image)
+        recipe->from = DEFAULT_BASE;
+    return read_env(recipe, json_get(node, "env"), error);
 }
+
+#define AT(member) offsetof(struct recipe, member)
+
+enum {
+    BUILT_IN_ONLY = 2 /* the first rows, which a profile's recipe may not have */
+};
+
+static const struct form_field fields[] = {
+    {"suite", FORM_TEXT, AT(suite)},
+    {"mirrors", FORM_TEXT, AT(mirrors)},
+    {"from", FORM_TEXT, AT(from)},
+    {"image", FORM_TEXT, AT(image), .check = check_image},
+    {"packages", FORM_TEXTS, AT(packages), .check = check_package, .max = INT64_MAX},
+    {"run", FORM_TEXT, AT(run), .may_be_empty = true, .check = check_script},
+    {"env", FORM_ANY},
+    {0},
+};
 
 bool recipe_load(struct recipe *recipe, const struct json *build, struct error *error)
 {
     bool built_in = json_is(build, JSON_STRING);
     if (!built_in && !json_is(build, JSON_OBJECT))
         return yaml_fail(build, error, "build must be a recipe's name, or a recipe");
-    struct json *source = built_in ? read_built_in(build, error) : json_copy(build);
-    *recipe = (struct recipe){
-        .source = source,
-        .run = json_get_string(source, "run"),
-        .suite = json_get_string(source, "suite"),
-        .mirrors = json_get_string(source, "mirrors"),
-    };
-    if (!source)
-        return false;
-
-    for (size_t i = 0; i < source->count; i++) {
-        if (!check_field(source->items[i], built_in, error))
-            return false;
-    }
-    if (recipe->run && strlen(recipe->run) > SCRIPT_SIZE_MAX)
-        return yaml_fail(json_get(source, "run"), error, "build.run is longer than 64 KiB");
-    return read_base(recipe, error) && read_env(recipe, json_get(source, "env"), error) &&
-           read_packages(recipe, json_get(source, "packages"), error);
+    const struct form form = {"build", built_in ? fields : fields + BUILT_IN_ONLY, sizeof *recipe,
+                              .is_strict = true, .finish = finish};
+    *recipe = (struct recipe){built_in ? read_built_in(build, error) : json_copy(build)};
+    return recipe->source && form_read(&form, recipe->source, recipe, error);
 }
 
 bool recipe_check(const struct json *build, struct error *error)

@@ -52,8 +52,9 @@ static bool check_list(const struct form_field *field, const struct json *node, 
         return yaml_fail(node, error,
                          "\"%s\" must be a list: [a, b], or one \"- \" line for each entry",
                          field->key);
-    if (node->count > FORM_LIST_MAX)
-        return yaml_fail(node, error, "\"%s\" has more than %d entries", field->key, FORM_LIST_MAX);
+    int64_t max = field->max ? field->max : FORM_LIST_MAX;
+    if ((int64_t)node->count > max)
+        return yaml_fail(node, error, "\"%s\" has more than %" PRId64 " entries", field->key, max);
     return true;
 }
 
@@ -214,6 +215,8 @@ static bool read_field(const struct form_field *field, struct json *node, void *
     case FORM_RETIRED:
         return yaml_fail(node, error, "\"%s\" is no longer a field; %s", field->key,
                          field->summary);
+    case FORM_ANY:
+        return true;
     case FORM_RECORDS:
         return read_records(field, node, record, root, error);
     case FORM_TEXTS:
@@ -230,7 +233,7 @@ static bool read_field(const struct form_field *field, struct json *node, void *
 static const struct form_field *find_field(const struct form *form, const char *key)
 {
     for (const struct form_field *field = form->fields; field->key; field++) {
-        if (strcasecmp(field->key, key) == 0)
+        if ((form->is_strict ? strcmp : strcasecmp)(field->key, key) == 0)
             return field;
     }
     return NULL;
@@ -284,7 +287,7 @@ static bool read_record(const struct form *form, struct json *node, void *record
 
     for (const struct form_field *field = form->fields; field->key; field++) {
         struct json *value = values[field - form->fields];
-        if (value && value->type != JSON_NULL) {
+        if (value && (value->type != JSON_NULL || form->is_strict)) {
             if (!read_field(field, value, record, root, error))
                 return false;
         } else if (field->required) {

@@ -20,6 +20,7 @@ enum form_type {
     FORM_CHOICE,  /* an enum, as the index of the choice */
     FORM_WORD,    /* const char *, one of the choices */
     FORM_TREE,    /* const struct json *, borrowed: text or a mapping */
+    FORM_ANY,     /* nothing is stored; it is for `finish` to look at, or only for people */
     FORM_RECORDS, /* an array of the structs of another form, and its count */
     FORM_RETIRED, /* refused; the summary names what replaces it */
 };
@@ -34,7 +35,7 @@ struct form_field {
     bool may_be_empty;                                    /* of text */
     bool (*check)(const char *text, struct error *error); /* of each text */
     const char *const *choices;                           /* NULL-terminated */
-    int64_t min, max;
+    int64_t min, max; /* of a number; a list with no `max` may have FORM_LIST_MAX entries */
     const struct form *form;
     size_t count_offset;
 };
@@ -46,6 +47,7 @@ struct form {
     const void *defaults;  /* the struct before any field is read; NULL for zeroes */
     const char *shorthand; /* the field that bare text in place of the mapping stands for */
     bool may_stand_alone;  /* one mapping may be given in place of a list */
+    bool is_strict;        /* letter case matters in a key, and a null value is a mistake */
 
     /* Checks the fields against each other and against `root`, the outermost struct as far as it
      * has been read. May be NULL. */
@@ -53,7 +55,7 @@ struct form {
 };
 
 /* Fills `record`, and respells the keys, numbers, switches and choices of `node` as the schema has
- * them. A null value counts as absent. Clear the record even after a failure. */
+ * them. As a rule, a null value counts as absent. Clear the record even after a failure. */
 bool form_read(const struct form *form, struct json *node, void *record, struct error *error);
 void form_clear(const struct form *form, void *record);
 

@@ -78,6 +78,8 @@ static struct json *field_schema(const struct form_field *field)
         return choice_schema(field);
     case FORM_TREE:
         return new_typed("string object");
+    case FORM_ANY:
+        return json_new(JSON_OBJECT);
     case FORM_RECORDS:
         return records_schema(field->form);
     default:

@@ -1,28 +1,21 @@
 #include "daemon/ops/runbook/runbook.h"
 
-#include "common/suggest.h"
 #include "common/text.h"
+#include "daemon/lib/form.h"
 #include "daemon/lib/yaml.h"
 #include "daemon/ops/runbook/shell_line.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#define FORMAT_VERSION "1"
+
 enum {
-    FORMAT_VERSION = 1,
-    LIST_MAX = 256, /* steps, entries of allowed_commands, and programs in one step */
+    PROGRAMS_MAX = 256, /* in one step */
     NAME_LENGTH_MAX = 200,
     COMMAND_LENGTH_MAX = 32 * 1024,
     TIMEOUT_DEFAULT_S = 60 * 60,
     TIMEOUT_MAX_S = 24 * 60 * 60,
-};
-
-static const char *const runbook_fields[] = {
-    "version", "name", "id", "description", "approved", "allowed_commands", "steps", NULL,
-};
-
-static const char *const step_fields[] = {
-    "name", "id", "description", "run", "version_cmd", "timeout_seconds", NULL,
 };
 
 /* Each entry of `allowed_commands`, as a line of one command. */
@@ -38,60 +31,35 @@ static void policy_clear(struct policy *policy)
     free(policy->entries);
 }
 
-static bool check_fields(const struct json *object, const char *const *fields, struct error *error)
+static bool check_text(const char *text, size_t limit, struct error *error)
 {
-    for (size_t i = 0; i < object->count; i++) {
-        struct suggestion guess = {.typed = object->items[i]->key};
-        const char *const *field = fields;
-        for (; *field && !text_equal(*field, guess.typed); field++)
-            suggestion_offer(&guess, *field);
-        if (!*field) {
-            yaml_fail(object->items[i], error, "unknown field \"%s\"", guess.typed);
-            return suggestion_explain(&guess, error);
-        }
-    }
-    return true;
+    if (!text[strspn(text, " \t\r\n")])
+        return error_set(error, ERROR_INVALID, "it is blank");
+    return strlen(text) <= limit ||
+           error_set(error, ERROR_INVALID, "it is longer than %zu bytes", limit);
 }
 
-/* Any scalar is text, since `run: false` names a program. NULL is left for an absent one. */
-static bool read_text(const struct json *node, const char *what, size_t limit, const char **text,
-                      struct error *error)
+static bool check_name(const char *text, struct error *error)
 {
-    if (!node)
-        return true;
-    if (!node->text || strlen(node->text) != node->length ||
-        strspn(node->text, " \t\r\n") == node->length)
-        return yaml_fail(node, error, "%s must be text, and not empty", what);
-    if (node->length > limit)
-        return yaml_fail(node, error, "%s is longer than %zu bytes", what, limit);
-    *text = node->text;
-    return true;
+    return check_text(text, NAME_LENGTH_MAX, error);
 }
 
-static bool read_name(const struct json *object, const char **name, struct error *error)
+static bool check_command(const char *text, struct error *error)
 {
-    return read_text(json_get(object, "id"), "id", NAME_LENGTH_MAX, name, error) &&
-           read_text(json_get(object, "name"), "name", NAME_LENGTH_MAX, name, error);
+    return check_text(text, COMMAND_LENGTH_MAX, error);
 }
 
-static bool check_list(const struct json *list, struct error *error)
+static bool check_version(const char *text, struct error *error)
 {
-    if (!json_is(list, JSON_ARRAY))
-        return yaml_fail(list, error, "%s must be a list", list->key);
-    return list->count <= LIST_MAX ||
-           yaml_fail(list, error, "%s has more than %d entries", list->key, LIST_MAX);
+    return text_equal(text, FORMAT_VERSION) ||
+           error_set(error, ERROR_INVALID, "this brig reads runbooks of version " FORMAT_VERSION);
 }
 
 static bool read_policy(const struct json *list, struct policy *policy, struct error *error)
 {
-    if (!check_list(list, error))
-        return false;
-    for (size_t i = 0; i < list->count; i++) {
-        const char *text = "";
-        if (!read_text(list->items[i], "an allowed command", COMMAND_LENGTH_MAX, &text, error))
-            return false;
+    for (size_t i = 0; list && i < list->count; i++) {
         struct shell_line *entry = ARRAY_PUSH(policy->entries, policy->count);
-        shell_line_init(entry, text);
+        shell_line_init(entry, list->items[i]->text);
         if (entry->obscurity || entry->count != 1 ||
             entry->commands->fixed < entry->commands->words.count)
             return yaml_fail(list->items[i], error,
@@ -112,7 +80,7 @@ static bool is_allowed(const struct policy *policy, const struct shell_command *
 
 static bool judge(const struct policy *policy, const struct json *node, struct error *error)
 {
-    if (!policy || !node)
+    if (!node)
         return true;
     CLEANUP(shell_line_clear) struct shell_line line;
     shell_line_init(&line, node->text);
@@ -142,54 +110,69 @@ static bool find_programs(const struct json *run, struct strlist *programs, stru
     for (size_t i = 0; i < line.count; i++) {
         if (line.commands[i].fixed > 0)
             strlist_add_unique(programs, line.commands[i].words.items[0]);
-        if (programs->count > LIST_MAX)
-            return yaml_fail(run, error, "a step runs more than %d programs", LIST_MAX);
+        if (programs->count > PROGRAMS_MAX)
+            return yaml_fail(run, error, "a step runs more than %d programs", PROGRAMS_MAX);
     }
     return true;
 }
 
-static bool read_step(const struct json *node, const struct policy *policy,
-                      struct runbook_step *step, struct error *error)
+static bool finish(void *record, const struct json *node, const void *root, struct error *error)
 {
-    const struct json *run = json_get(node, "run");
-    const struct json *version = json_get(node, "version_cmd");
-    const struct json *timeout = json_get(node, "timeout_seconds");
-    if (json_is(node, JSON_OBJECT) && !check_fields(node, step_fields, error))
-        return false;
-    if (!run)
-        return yaml_fail(node, error, "a step needs `run`, as in `- run: make test`");
-
-    step->timeout_s = TIMEOUT_DEFAULT_S;
-    if (timeout &&
-        (!timeout->text || !text_to_int(timeout->text, 1, TIMEOUT_MAX_S, &step->timeout_s)))
-        return yaml_fail(timeout, error, "timeout_seconds must be a whole number from 1 to %d",
-                         TIMEOUT_MAX_S);
-
-    return read_name(node, &step->name, error) &&
-           read_text(run, "run", COMMAND_LENGTH_MAX, &step->run, error) &&
-           read_text(version, "version_cmd", COMMAND_LENGTH_MAX, &step->version_command, error) &&
-           judge(policy, run, error) && judge(policy, version, error) &&
-           find_programs(run, &step->programs, error);
-}
-
-static bool read_steps(struct runbook *runbook, struct error *error)
-{
-    const struct json *steps = json_get(runbook->document, "steps");
-    const struct json *allowed = json_get(runbook->document, "allowed_commands");
+    struct runbook *runbook = record;
+    const struct json *allowed = json_get(node, "allowed_commands");
     CLEANUP(policy_clear) struct policy policy = {0};
-    if ((steps && !check_list(steps, error)) || (allowed && !read_policy(allowed, &policy, error)))
-        return false;
-    if (!steps || steps->count == 0)
-        return error_set(error, ERROR_INVALID, "a runbook needs `steps`, each with a `run`");
 
+    (void)root;
+    runbook->claims_approval = json_get(node, "approved") != NULL;
     runbook->is_restricted = allowed != NULL;
-    for (size_t i = 0; i < steps->count; i++) {
-        struct runbook_step *step = ARRAY_PUSH(runbook->steps, runbook->step_count);
-        if (!read_step(steps->items[i], allowed ? &policy : NULL, step, error))
+    if (runbook->step_count == 0)
+        return error_set(error, ERROR_INVALID, "a runbook needs `steps`, each with a `run`");
+    if (!read_policy(allowed, &policy, error))
+        return false;
+
+    for (size_t i = 0; i < runbook->step_count; i++) {
+        const struct json *step = json_get(node, "steps")->items[i];
+        const struct json *run = json_get(step, "run");
+        if (allowed &&
+            !(judge(&policy, run, error) && judge(&policy, json_get(step, "version_cmd"), error)))
+            return false;
+        if (!find_programs(run, &runbook->steps[i].programs, error))
             return false;
     }
     return true;
 }
+
+/* "name" follows "id", and so wins. */
+#define AT(member) offsetof(struct runbook_step, member)
+static const struct form_field step_fields[] = {
+    {"run", FORM_TEXT, AT(run), "its shell text", .required = true, .check = check_command},
+    {"id", FORM_TEXT, AT(name), .check = check_name},
+    {"name", FORM_TEXT, AT(name), .check = check_name},
+    {"description", FORM_ANY},
+    {"version_cmd", FORM_TEXT, AT(version_command), .check = check_command},
+    {"timeout_seconds", FORM_NUMBER, AT(timeout_s), .min = 1, .max = TIMEOUT_MAX_S},
+    {0},
+};
+#undef AT
+
+static const struct runbook_step step_defaults = {.timeout_s = TIMEOUT_DEFAULT_S};
+static const struct form step_form = {"a step", step_fields, sizeof step_defaults, &step_defaults,
+                                      .is_strict = true};
+
+#define AT(member) offsetof(struct runbook, member)
+static const struct form_field runbook_fields[] = {
+    {"steps", FORM_RECORDS, AT(steps), .form = &step_form, .count_offset = AT(step_count)},
+    {"version", FORM_TEXT, AT(version), .check = check_version},
+    {"id", FORM_TEXT, AT(name), .check = check_name},
+    {"name", FORM_TEXT, AT(name), .check = check_name},
+    {"description", FORM_ANY},
+    {"approved", FORM_ANY},
+    {"allowed_commands", FORM_TEXTS, AT(allowed_commands), .check = check_command},
+    {0},
+};
+
+static const struct form runbook_form = {"a runbook", runbook_fields, sizeof(struct runbook),
+                                         .is_strict = true, .finish = finish};
 
 bool runbook_parse(struct runbook *runbook, const char *text, size_t length, struct error *error)
 {
@@ -198,23 +181,15 @@ bool runbook_parse(struct runbook *runbook, const char *text, size_t length, str
         return error_set(error, ERROR_LIMIT, "a runbook may have %zu KiB", RUNBOOK_SIZE_MAX / KIB);
     runbook->digest = digest_of(text, length);
 
-    const struct json *document = runbook->document = yaml_parse(text, length, error);
-    if (!document ||
-        (json_is(document, JSON_OBJECT) && !check_fields(document, runbook_fields, error)))
-        return false;
-
-    const struct json *version = json_get(document, "version");
-    if (version && json_get_int(document, "version", 0) != FORMAT_VERSION)
-        return yaml_fail(version, error, "this brig reads runbooks of version %d", FORMAT_VERSION);
-    runbook->claims_approval = json_get(document, "approved") != NULL;
-    return read_name(document, &runbook->name, error) && read_steps(runbook, error);
+    runbook->document = yaml_parse(text, length, error);
+    return runbook->document && form_read(&runbook_form, runbook->document, runbook, error);
 }
 
 void runbook_clear(struct runbook *runbook)
 {
     for (size_t i = 0; i < runbook->step_count; i++)
         strlist_clear(&runbook->steps[i].programs);
-    free(runbook->steps);
+    form_clear(&runbook_form, runbook);
     json_free(runbook->document);
     *runbook = (struct runbook){0};
 }

@@ -16,7 +16,9 @@ struct runbook_step {
 
 /* Its `const` pointers lead into `document`. */
 struct runbook {
-    const char *name;     /* may be NULL */
+    const char *name; /* may be NULL, like version */
+    const char *version;
+    struct strlist allowed_commands;
     bool claims_approval; /* which grants nothing */
     bool is_restricted;   /* it has `allowed_commands` */
     struct runbook_step *steps;

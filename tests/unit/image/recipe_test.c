@@ -53,8 +53,8 @@ TEST(a_mistake_is_named_with_its_line)
     static const char *const cases[][2] = {
         {"debain", "the recipes are"},
         {"[a]", "a recipe's name, or a recipe"},
-        {"run: x\npackage: [a]", "line 2: unknown field \"package\" in build; did you mean"},
-        {"run: [a]", "must be a shell script"},
+        {"run: x\npackage: [a]", "line 2: build has no field \"package\"; did you mean"},
+        {"run: [a]", "\"run\" wants a single value"},
         {"from: nothing", "no recipe \"nothing\""},
         {"from: debian\nimage: debian", "not both"},
         {"image: Not An Image", "line 1: image"},
@@ -62,7 +62,7 @@ TEST(a_mistake_is_named_with_its_line)
         {"packages: [a b]", "one package"},
         {"env: {A=B: c}", "variable's name"},
         {"env: {A: [c]}", "must be text"},
-        {"mirrors: echo http://192.0.2.1", "unknown field"},
+        {"mirrors: echo http://192.0.2.1", "has no field"},
     };
     for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
         AUTO_ERROR struct error error = {0};

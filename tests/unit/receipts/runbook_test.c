@@ -105,20 +105,20 @@ TEST(programs_are_found_in_unrestricted_steps)
 TEST(mistakes_are_named_with_their_line)
 {
     static const char *const cases[][2] = {
-        {"", "needs `steps`"},
-        {"- run: make", "needs `steps`"},
+        {"", "such as \"steps: "},
+        {"- run: make", "such as \"steps: "},
         {"steps: []", "needs `steps`"},
-        {"steps: make", "line 1: steps must be a list"},
-        {"steps:\n- make", "line 2: a step needs `run`"},
-        {"steps:\n- run: ''", "line 2: run must be text"},
-        {"steps:\n- run: [make]", "line 2: run must be text"},
-        {"steps:\n- run: a\n  timeout_seconds: 0", "line 3: timeout_seconds"},
+        {"steps: make", "line 1: \"steps\" must be a list"},
+        {"steps:\n- make", "line 2: a step must be a mapping, with lines such as \"run: "},
+        {"steps:\n- run: ''", "line 2: \"run\" has an empty value"},
+        {"steps:\n- run: [make]", "line 2: \"run\" wants a single value"},
+        {"steps:\n- run: a\n  timeout_seconds: 0", "line 3: \"timeout_seconds\""},
         {"steps:\n- run: a\nallowed_command: [b]", "did you mean"},
-        {"steps:\n- run: a\nallowed_commands:", "line 3: allowed_commands must be a list"},
+        {"steps:\n- run: a\nallowed_commands:", "line 3: \"allowed_commands\" must be a list"},
         {"steps:\n- run: a\nallowed_commands: []", "line 2: `a` is not"},
         {"steps:\n- run: a\nallowed_commands: ['a *']", "line 3: an allowed command"},
         {"steps:\n- run: a\n  version_cmd: b\nallowed_commands: [a]", "line 3: `b` is not"},
-        {"version: 2\nsteps:\n- run: a", "line 1: this brig reads"},
+        {"version: 2\nsteps:\n- run: a", "line 1: version: this brig reads"},
     };
     for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
         AUTO_ERROR struct error error = {0};
