@@ -1,4 +1,4 @@
-/* One request's hold on a sandbox's review. In the instance's directory, "review" has:
+/* One request's hold on a sandbox's review. In the sandbox's directory, "review" has:
  *
  *     copy/        the working tree that the guest sees
  *     git/         the copy of a git directory that lies outside the project
@@ -42,7 +42,7 @@ struct review {
 
 #define AUTO_REVIEW CLEANUP(review_close)
 
-/* ERROR_NOT_FOUND when the sandbox has no review. Close the review even after a failure.  */
+/* ERROR_NOT_FOUND when the sandbox has no review. Close the review even after a failure. */
 bool review_open(struct review *review, const struct sandbox_place *place, struct error *error);
 void review_close(struct review *review);
 

@@ -8,6 +8,8 @@
 
 #define LAYOUT_FILE "layout.json"
 
+static const struct stored_format layout_format = {.version = 1, .makes_dir = true};
+
 void layout_clear(struct layout *layout)
 {
     for (size_t i = 0; i < layout->tree_count; i++) {
@@ -56,9 +58,9 @@ const struct tree *layout_tree_holding(const struct layout *layout, const char *
     return NULL;
 }
 
-char *layout_path(const char *instance_dir, const char *name)
+char *layout_path(const char *sandbox_dir, const char *name)
 {
-    return text_printf("%s/" LAYOUT_DIR "/%s", instance_dir, name);
+    return text_printf("%s/" LAYOUT_DIR "/%s", sandbox_dir, name);
 }
 
 static struct json *tree_to_json(const struct tree *tree)
@@ -83,7 +85,7 @@ struct json *layout_trees_to_json(const struct layout *layout)
     return trees;
 }
 
-bool layout_save(const struct layout *layout, const char *instance_dir, struct error *error)
+bool layout_save(const struct layout *layout, const char *sandbox_dir, struct error *error)
 {
     AUTO_JSON struct json *json = json_new(JSON_OBJECT);
     json_set(json, "trees", layout_trees_to_json(layout));
@@ -95,8 +97,8 @@ bool layout_save(const struct layout *layout, const char *instance_dir, struct e
     json_set(json, "excludes", json_new_strings(&layout->excludes));
     json_set(json, "exposed", json_new_strings(&layout->exposed));
 
-    AUTO_FREE char *path = layout_path(instance_dir, LAYOUT_FILE);
-    return stored_write(path, json, FILE_VOLATILE, error);
+    AUTO_FREE char *path = layout_path(sandbox_dir, LAYOUT_FILE);
+    return stored_write(&layout_format, path, json, FILE_VOLATILE, error);
 }
 
 static bool add_tree(struct layout *layout, const struct json *json)
@@ -122,10 +124,10 @@ bool layout_add_trees(struct layout *layout, const struct json *trees)
     return true;
 }
 
-bool layout_load(struct layout *layout, const char *instance_dir, struct error *error)
+bool layout_load(struct layout *layout, const char *sandbox_dir, struct error *error)
 {
-    AUTO_FREE char *path = layout_path(instance_dir, LAYOUT_FILE);
-    AUTO_JSON struct json *json = stored_read(path, error);
+    AUTO_FREE char *path = layout_path(sandbox_dir, LAYOUT_FILE);
+    AUTO_JSON struct json *json = stored_read(&layout_format, path, error);
     if (!json)
         return error_forgive(error, ERROR_NOT_FOUND);
 
@@ -140,8 +142,8 @@ bool layout_load(struct layout *layout, const char *instance_dir, struct error *
     return true;
 }
 
-bool layout_remove(const char *instance_dir, struct error *error)
+bool layout_remove(const char *sandbox_dir, struct error *error)
 {
-    AUTO_FREE char *path = layout_path(instance_dir, LAYOUT_FILE);
+    AUTO_FREE char *path = layout_path(sandbox_dir, LAYOUT_FILE);
     return file_remove_tree(AT_FDCWD, path, error);
 }

@@ -5,19 +5,14 @@
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/files/entries.h"
-#include "daemon/home/seed_memo.h"
+#include "daemon/lib/content.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #define ENTRY_BYTES_MAX (1024 * MIB)
-#define CHUNK_SIZE (64 * KIB)
 
 enum {
     DEPTH_MAX = 64
@@ -29,53 +24,27 @@ struct place {
     const char *name;
 };
 
-static bool copy_node(struct place from, struct place to, int depth, size_t *bytes_left,
-                      struct error *error);
+/* A link inside an entry stays a link: whoever published a plugin must not choose host files. */
+static bool copy_leaf(struct place from, struct place to, uint64_t *bytes_left, struct error *error)
+{
+    const struct content_copy copy = {from.dir_fd, from.name,         to.dir_fd,
+                                      to.name,     .is_owners = true, .bytes_left = bytes_left};
+    if (content_copy(&copy, &(struct content){0}, error))
+        return true;
+    if (error->code == ERROR_LIMIT)
+        return error_set(error, ERROR_LIMIT, "it is over %zu MiB", ENTRY_BYTES_MAX / MIB);
+    return error_wrap(error, "%s", from.name);
+}
 
-static bool copy_file(struct place from, struct place to, mode_t mode, size_t *bytes_left,
+static bool copy_tree(struct place from, struct place to, int depth, uint64_t *bytes_left,
                       struct error *error)
 {
-    AUTO_CLOSE int in = confined_open(from.dir_fd, from.name, O_RDONLY, 0, error);
-    if (in < 0)
+    struct stat status;
+    if (!confined_stat(from.dir_fd, from.name, &status, error))
         return false;
-    AUTO_CLOSE int out =
-        confined_open(to.dir_fd, to.name, O_WRONLY | O_CREAT | O_EXCL, (mode & 0755) | 0600, error);
-    if (out < 0)
-        return false;
-
-    AUTO_FREE char *chunk = memory_resize(NULL, CHUNK_SIZE, 1);
-    ssize_t got;
-    while ((got = read(in, chunk, CHUNK_SIZE)) > 0) {
-        if ((size_t)got > *bytes_left)
-            return error_set(error, ERROR_LIMIT, "it is over %zu MiB", ENTRY_BYTES_MAX / MIB);
-        *bytes_left -= (size_t)got;
-        if (!fd_write_all(out, chunk, (size_t)got, error))
-            return false;
-    }
-    return got == 0 || error_errno(error, "cannot read %s", from.name);
-}
-
-static char *read_link(struct place link, struct error *error)
-{
-    char text[PATH_MAX];
-    ssize_t length = readlinkat(link.dir_fd, link.name, text, sizeof text);
-    if (length >= 0)
-        return text_slice(text, (size_t)length);
-    error_errno(error, "cannot read %s", link.name);
-    return NULL;
-}
-
-/* A link inside an entry stays a link: whoever published a plugin must not choose host files. */
-static bool copy_link(struct place from, struct place to, struct error *error)
-{
-    AUTO_FREE char *text = read_link(from, error);
-    return text && (symlinkat(text, to.dir_fd, to.name) == 0 ||
-                    error_errno(error, "cannot make %s", to.name));
-}
-
-static bool copy_dir(struct place from, struct place to, int depth, size_t *bytes_left,
-                     struct error *error)
-{
+    if (!S_ISDIR(status.st_mode))
+        return content_mode_of(status.st_mode) == CONTENT_ABSENT ||
+               copy_leaf(from, to, bytes_left, error);
     if (depth > DEPTH_MAX)
         return error_set(error, ERROR_LIMIT, "it is over %d directories deep", DEPTH_MAX);
 
@@ -89,61 +58,30 @@ static bool copy_dir(struct place from, struct place to, int depth, size_t *byte
 
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
-        if (!copy_node((struct place){in, name}, (struct place){out, name}, depth + 1, bytes_left,
+        if (!copy_tree((struct place){in, name}, (struct place){out, name}, depth + 1, bytes_left,
                        error))
             return false;
     }
     return true;
 }
 
-static bool copy_node(struct place from, struct place to, int depth, size_t *bytes_left,
-                      struct error *error)
-{
-    struct stat status;
-    if (!confined_stat(from.dir_fd, from.name, &status, error))
-        return false;
-    if (S_ISDIR(status.st_mode))
-        return copy_dir(from, to, depth, bytes_left, error);
-    if (S_ISREG(status.st_mode))
-        return copy_file(from, to, status.st_mode, bytes_left, error);
-    return !S_ISLNK(status.st_mode) || copy_link(from, to, error);
-}
-
-/* An absolute path with its "." and ".." parts worked out as text. */
-static char *simplify(const char *path)
-{
-    AUTO_STRLIST struct strlist parts = {0};
-    strlist_split(&parts, path, "/");
-
-    struct buffer simple = {0};
-    for (size_t i = 0; i < parts.count; i++) {
-        const char *last = strrchr(buffer_text(&simple), '/');
-        if (text_equal(parts.items[i], ".."))
-            buffer_truncate(&simple, last ? (size_t)(last - simple.data) : 0);
-        else if (!text_equal(parts.items[i], "."))
-            buffer_printf(&simple, "/%s", parts.items[i]);
-    }
-    return buffer_steal(&simple);
-}
-
 char *skills_locate(const char *dir, const char *name, struct error *error)
 {
     AUTO_FREE char *path = path_join(dir, name);
-    AUTO_FREE char *link = read_link((struct place){AT_FDCWD, path}, error);
-    if (!link) {
-        if (errno != EINVAL)
-            return NULL;
-        error_clear(error);
+    AUTO_FREE char *link = path_read_link(AT_FDCWD, path);
+    if (!link && errno == EINVAL)
         return STEAL(path);
+    if (!link) {
+        error_errno(error, "cannot read %s", path);
+        return NULL;
     }
 
     AUTO_FREE char *parent = path_parent(path);
-    AUTO_FREE char *joined = link[0] == '/' ? text_copy(link) : path_join(parent, link);
-    AUTO_FREE char *simple = simplify(joined);
-    AUTO_FREE char *real = realpath(simple, NULL);
+    AUTO_FREE char *target = path_fold(parent, link);
+    AUTO_FREE char *real = realpath(target, NULL);
     if (!real)
-        error_errno(error, "cannot follow the link to %s", simple);
-    else if (!text_equal(real, simple))
+        error_errno(error, "cannot follow the link to %s", target);
+    else if (!text_equal(real, target))
         error_set(error, ERROR_REFUSED, "it links to another link; point it at %s", real);
     return error->code == ERROR_NONE ? STEAL(real) : NULL;
 }
@@ -164,9 +102,9 @@ static bool copy_entry(const char *source, const char *partial, struct place to,
         return false;
 
     /* A special file leaves nothing to rename. */
-    size_t bytes_left = ENTRY_BYTES_MAX;
+    uint64_t bytes_left = ENTRY_BYTES_MAX;
     struct place from = {from_fd, path_base(source)};
-    if (copy_node(from, (struct place){to.dir_fd, partial}, 0, &bytes_left, error) &&
+    if (copy_tree(from, (struct place){to.dir_fd, partial}, 0, &bytes_left, error) &&
         (renameat(to.dir_fd, partial, to.dir_fd, to.name) == 0 || errno == ENOENT ||
          error_errno(error, "cannot make %s", to.name)))
         return true;
@@ -199,7 +137,7 @@ static bool offer_entry(const struct home *home, const char *dir, struct place t
 struct transfer {
     const struct home *home;
     int home_fd;
-    struct seed_memo *memo;
+    struct file_cache *done;
     const char *source;      /* on the host, absolute */
     const char *destination; /* below the workspace */
 };
@@ -208,8 +146,8 @@ static bool transfer_file(const struct transfer *transfer, const char *path, str
 {
     AUTO_FREE char *dir = path_parent(path);
     const char *name = path_base(transfer->destination);
-    AUTO_FREE char *parent = relative_parent(transfer->destination);
-    AUTO_CLOSE int to_fd = confined_open_dir(transfer->home_fd, parent, true, error);
+    AUTO_CLOSE int to_fd =
+        confined_open_parent(transfer->home_fd, transfer->destination, true, error);
     if (to_fd >= 0)
         offer_entry(transfer->home, dir, (struct place){to_fd, name});
     return to_fd >= 0;
@@ -225,13 +163,9 @@ static bool transfer_dir(const struct transfer *transfer, struct error *error)
         return error_errno(error, "cannot look at %s", transfer->destination);
 
     /* Neither side can gain or lose an entry without its directory's stamp changing. */
-    struct file_stamp from = file_stamp_of(transfer->source), to = file_stamp_from(&status);
-    AUTO_FREE char *from_key =
-        text_printf("%s\n<%s", transfer->home->plan->sandbox, transfer->source);
-    AUTO_FREE char *to_key =
-        text_printf("%s\n>%s", transfer->home->plan->sandbox, transfer->source);
-    if (seed_memo_has(transfer->memo, from_key, &from) &&
-        seed_memo_has(transfer->memo, to_key, &to))
+    const struct file_stamp stamps[] = {file_stamp_of(transfer->source), file_stamp_from(&status)};
+    AUTO_FREE char *key = text_printf("%s\n%s", transfer->home->plan->sandbox, transfer->source);
+    if (file_cache_has(transfer->done, key, stamps, ARRAY_COUNT(stamps)))
         return true;
 
     AUTO_STRLIST struct strlist names = {0};
@@ -242,10 +176,8 @@ static bool transfer_dir(const struct transfer *transfer, struct error *error)
         complete &=
             offer_entry(transfer->home, transfer->source, (struct place){to_fd, names.items[i]});
     }
-    if (complete) {
-        seed_memo_put(transfer->memo, from_key, &from);
-        seed_memo_put(transfer->memo, to_key, &to);
-    }
+    if (complete)
+        file_cache_put(transfer->done, key, stamps, ARRAY_COUNT(stamps), NULL);
     return true;
 }
 
@@ -263,7 +195,7 @@ static bool transfer_path(struct transfer *transfer, const char *config_dir, con
     return is_dir ? transfer_dir(transfer, error) : transfer_file(transfer, path, error);
 }
 
-bool skills_copy(const struct home *home, int home_fd, struct seed_memo *memo, struct error *error)
+bool skills_copy(const struct home *home, int home_fd, struct file_cache *done, struct error *error)
 {
     const struct profile *profile = home->profile;
     const char *written = profile->host_config_dir;
@@ -275,12 +207,12 @@ bool skills_copy(const struct home *home, int home_fd, struct seed_memo *memo, s
     if (!config_dir)
         return false;
     const char *below_home = text_after(written, "~/");
-    AUTO_FREE char *guest_dir = simplify(below_home ? below_home : path_base(config_dir));
+    AUTO_FREE char *guest_dir = path_fold("/", below_home ? below_home : path_base(config_dir));
 
     for (size_t i = 0; i < profile->project_paths.count; i++) {
         const char *name = profile->project_paths.items[i];
-        AUTO_FREE char *destination = text_printf("%s/%s", guest_dir, name);
-        struct transfer transfer = {home, home_fd, memo, .destination = destination + 1};
+        AUTO_FREE char *destination = path_join(guest_dir, name);
+        struct transfer transfer = {home, home_fd, done, .destination = destination + 1};
         if (!transfer_path(&transfer, config_dir, name, error))
             return error_wrap(error, "--skills cannot copy %s/%s into %s", config_dir, name,
                               home->plan->workspace);

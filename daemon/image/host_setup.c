@@ -7,9 +7,12 @@
 #include "common/file.h"
 #include "common/json.h"
 #include "common/path.h"
-#include "common/text.h"
-
 #include "common/program.h"
+#include "common/text.h"
+#include "daemon/lib/proxy_env.h"
+#include "daemon/lib/stored.h"
+#include "daemon/lib/url.h"
+
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,11 +24,11 @@
 #define FILE_SIZE_MAX (1 * MIB)
 
 enum {
-    CACHE_VERSION = 1,
-    CACHE_MODE = 0600,
-    CLI_TIMEOUT_MS = 30 * 1000,
+    TOOL_TIMEOUT_MS = 30 * 1000,
     SIGNAL_STATUS_BASE = 128,
 };
+
+static const struct stored_format cache_format = {.version = 1, .size_max = FILE_SIZE_MAX};
 
 static const char *const ca_bundles[] = {
     "/etc/ssl/certs/ca-certificates.crt", /* Debian, Ubuntu, Arch, Alpine */
@@ -73,10 +76,16 @@ char *host_setup_ca_bundle(const struct strlist *env)
 void host_setup_tool_env(struct strlist *tool_env, const struct strlist *env)
 {
     static const char *const names[] = {
-        "PATH",          "HOME",         "XDG_*",       "DBUS_SESSION_BUS_ADDRESS",
-        "http_proxy",    "HTTP_PROXY",   "https_proxy", "HTTPS_PROXY",
-        "no_proxy",      "NO_PROXY",     "SSL_CERT_*",  "REGISTRY_AUTH_FILE",
-        "DOCKER_CONFIG", "CONTAINERS_*", NULL,
+        "PATH",
+        "HOME",
+        "XDG_*",
+        "DBUS_SESSION_BUS_ADDRESS",
+        PROXY_ENV_ALL,
+        "SSL_CERT_*",
+        "REGISTRY_AUTH_FILE",
+        "DOCKER_CONFIG",
+        "CONTAINERS_*",
+        NULL,
     };
     env_copy(tool_env, env, names);
 }
@@ -91,33 +100,6 @@ void host_setup_registry_env(struct strlist *tool_env, const struct strlist *env
     };
     host_setup_tool_env(tool_env, env);
     env_copy(tool_env, env, names);
-}
-
-char *host_setup_public_url(const char *url)
-{
-    const char *rest = url ? text_after(url, "https://") : NULL;
-    if (url && !rest)
-        rest = text_after(url, "http://");
-    if (!rest)
-        return NULL;
-    for (const char *c = rest; *c; c++) {
-        if ((unsigned char)*c <= ' ' || *c == '"')
-            return NULL;
-    }
-
-    const char *host = rest;
-    for (const char *c = rest; *c && *c != '/'; c++) {
-        if (*c == '@')
-            host = c + 1;
-    }
-    /* What is not a port after a colon is the start of a password with a slash in it. */
-    const char *port = host + strcspn(host, "[:/");
-    if (*port == ':' && strspn(port + 1, "0123456789") != strcspn(port + 1, "/"))
-        return NULL;
-
-    /* A query is where a token would be. */
-    int length = (int)strcspn(host, "?#");
-    return length ? text_printf("%.*s%.*s", (int)(rest - url), url, length, host) : NULL;
 }
 
 /* A tool's output; nothing if it is absent or fails. It runs in / so that it cannot read the
@@ -137,7 +119,7 @@ static bool ask(const struct strlist *env, const char *const *words, struct buff
     env_copy(&tool_env, env, (const char *const[]){"PATH", "HOME", NULL});
     env_copy(&tool_env, env, configuration_variables);
     struct child_spec spec = {
-        .argv = &argv, .env = &tool_env, .cwd = "/", .timeout_ms = CLI_TIMEOUT_MS};
+        .argv = &argv, .env = &tool_env, .cwd = "/", .timeout_ms = TOOL_TIMEOUT_MS};
     CLEANUP(child_result_clear) struct child_result result = {0};
     bool ended = child_run(&spec, &result, &error) && result.status <= SIGNAL_STATUS_BASE;
     if (ended && result.status == 0)
@@ -156,7 +138,7 @@ static bool ask_lines(const struct strlist *env, const char *const *words, struc
 
 static void add_url(struct strlist *urls, const char *text)
 {
-    AUTO_FREE char *url = host_setup_public_url(text);
+    AUTO_FREE char *url = url_public(text);
     if (url)
         strlist_add_unique(urls, url);
 }
@@ -226,7 +208,7 @@ static bool learn_from_apt(struct host_setup *setup, const struct strlist *env)
         if (words.count > 1 && !setup->apt_proxy &&
             (strcasecmp(words.items[0], "Acquire::http::Proxy") == 0 ||
              strcasecmp(words.items[0], "Acquire::https::Proxy") == 0))
-            setup->apt_proxy = host_setup_public_url(words.items[1]);
+            setup->apt_proxy = url_public(words.items[1]);
     }
     return ended;
 }
@@ -243,10 +225,10 @@ static bool learn_from_npm(struct host_setup *setup, const struct strlist *env)
     if (!json_is(config, JSON_OBJECT))
         return ended;
 
-    setup->npm_registry = host_setup_public_url(json_get_string(config, "registry"));
-    setup->npm_proxy = host_setup_public_url(json_get_string(config, "https-proxy"));
+    setup->npm_registry = url_public(json_get_string(config, "registry"));
+    setup->npm_proxy = url_public(json_get_string(config, "https-proxy"));
     if (!setup->npm_proxy)
-        setup->npm_proxy = host_setup_public_url(json_get_string(config, "proxy"));
+        setup->npm_proxy = url_public(json_get_string(config, "proxy"));
     add_url(&setup->mirrors, setup->npm_registry);
     for (size_t i = 0; i < config->count; i++) {
         if (text_ends_with(config->items[i]->key, ":registry"))
@@ -297,12 +279,8 @@ static struct digest fingerprint(const struct strlist *env)
 static bool read_cache(struct host_setup *setup, const char *path, const char *key)
 {
     AUTO_ERROR struct error error = {0};
-    AUTO_BUFFER struct buffer text = {0};
-    if (!file_read(path, FILE_SIZE_MAX, &text, &error))
-        return false;
-    AUTO_JSON struct json *cache = json_parse(buffer_text(&text), text.length, &error);
-    if (json_get_int(cache, "version", 0) != CACHE_VERSION ||
-        !text_equal(json_get_string(cache, "fingerprint"), key))
+    AUTO_JSON struct json *cache = stored_read(&cache_format, path, &error);
+    if (!text_equal(json_get_string(cache, "fingerprint"), key))
         return false;
 
     json_to_strings(json_get(cache, "mirrors"), &setup->mirrors);
@@ -315,8 +293,7 @@ static bool read_cache(struct host_setup *setup, const char *path, const char *k
 
 static void write_cache(const struct host_setup *setup, const char *path, const char *key)
 {
-    AUTO_JSON struct json *cache = json_new(JSON_OBJECT);
-    json_set_int(cache, "version", CACHE_VERSION);
+    AUTO_JSON struct json *cache = stored_new(&cache_format);
     json_set_string(cache, "fingerprint", key);
     json_set(cache, "mirrors", json_new_strings(&setup->mirrors));
     json_set(cache, "aptOptions", json_new_strings(&setup->apt_options));
@@ -325,9 +302,7 @@ static void write_cache(const struct host_setup *setup, const char *path, const 
     json_set_string(cache, "npmProxy", setup->npm_proxy);
 
     AUTO_ERROR struct error only_slower = {0};
-    AUTO_BUFFER struct buffer text = {0};
-    json_write_line(cache, &text);
-    file_replace(AT_FDCWD, path, &text, CACHE_MODE, FILE_VOLATILE, &only_slower);
+    stored_write(&cache_format, path, cache, FILE_VOLATILE, &only_slower);
 }
 
 void host_setup_load(struct host_setup *setup, const char *cache_dir, const struct strlist *env)

@@ -7,6 +7,8 @@
 #include "daemon/lib/stored.h"
 #include "daemon/sandbox/areas.h"
 
+static const struct stored_format shown_format = {.version = 1, .makes_dir = true};
+
 void review_request_clear(struct review_request *asked)
 {
     live_thaw(&asked->frozen);
@@ -24,7 +26,7 @@ bool review_request_open(struct review_request *asked, struct call *call, struct
     return true;
 }
 
-bool review_request_open_session(struct review_request *asked, struct error *error)
+bool review_request_open_review(struct review_request *asked, struct error *error)
 {
     if (review_open(&asked->review, &asked->place, error))
         return true;
@@ -43,19 +45,7 @@ static char *project_path(const struct review_request *asked, const char *typed,
     AUTO_ERROR struct error ignored = {0};
     const char *project = asked->review.project, *caller = asked->sandbox.call->request->cwd;
     AUTO_FREE char *cwd = caller ? path_resolve(caller, NULL, NULL, &ignored) : NULL;
-    AUTO_STRLIST struct strlist parts = {0};
-    AUTO_STRLIST struct strlist kept = {0};
-    if (*typed != '/')
-        strlist_split(&parts, cwd && path_within(cwd, project) ? cwd : project, "/");
-    strlist_split(&parts, typed, "/");
-    strlist_add(&kept, "");
-    for (size_t i = 0; i < parts.count; i++) {
-        if (text_equal(parts.items[i], "..") && kept.count > 1)
-            strlist_remove(&kept, kept.count - 1);
-        else if (!text_equal(parts.items[i], "."))
-            strlist_add(&kept, parts.items[i]);
-    }
-    AUTO_FREE char *absolute = strlist_join(&kept, "/");
+    AUTO_FREE char *absolute = path_fold(cwd && path_within(cwd, project) ? cwd : project, typed);
     if (!path_within(absolute, project))
         error_set(error, ERROR_INVALID, "%s is outside the project, %s", typed, project);
     return text_copy(path_within(absolute, project));
@@ -117,10 +107,11 @@ static bool read_shown(const struct review_request *asked, struct strlist *ids, 
                        struct error *error)
 {
     AUTO_FREE char *path = review_path(&asked->place, REVIEW_SHOWN);
-    AUTO_JSON struct json *shown = stored_read(path, error);
+    AUTO_JSON struct json *shown = stored_read(&shown_format, path, error);
     *exists = error->code != ERROR_NOT_FOUND;
     json_to_strings(json_get(shown, "ids"), ids);
-    return shown || error_forgive(error, ERROR_NOT_FOUND) || error_forgive(error, ERROR_INVALID);
+    return shown || error_forgive(error, ERROR_NOT_FOUND) || error_forgive(error, ERROR_INVALID) ||
+           error_forgive(error, ERROR_UNSUPPORTED);
 }
 
 bool review_request_record_shown(const struct review_request *asked, struct error *error)
@@ -136,7 +127,7 @@ bool review_request_record_shown(const struct review_request *asked, struct erro
     AUTO_FREE char *path = review_path(&asked->place, REVIEW_SHOWN);
     AUTO_JSON struct json *shown = json_new(JSON_OBJECT);
     json_set(shown, "ids", json_new_strings(&ids));
-    return stored_write(path, shown, FILE_VOLATILE, error);
+    return stored_write(&shown_format, path, shown, FILE_VOLATILE, error);
 }
 
 bool review_request_refuse_unshown(struct review_request *asked, struct error *error)
