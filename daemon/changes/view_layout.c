@@ -8,9 +8,9 @@
 #include "daemon/files/outer_git.h"
 #include "daemon/files/repository.h"
 
-#include "common/program.h"
 #include "daemon/changes/tree_memory.h"
 #include "daemon/files/patterns.h"
+#include "daemon/files/safe_git.h"
 #include "daemon/plan/mounts.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -70,7 +70,7 @@ static void add_outer_git(struct layout *layout, const struct view_request *view
 static bool find_git(struct layout *layout, const struct view_request *view, struct error *error)
 {
     if (!layout->git)
-        layout->git = program_find("git", "git", &view->call->request->env, error);
+        layout->git = safe_git_find(&view->call->request->env, error);
     return layout->git != NULL;
 }
 

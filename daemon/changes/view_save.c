@@ -57,7 +57,6 @@ static bool write_backup(const char *project, bool zips, const char *draft, stru
 bool view_save(const char *project, const char *kind, const struct progress *progress,
                struct error *error)
 {
-
     bool zips = text_equal(kind, "zip");
     AUTO_FREE char *backup = free_name(project, zips ? ".zip" : "");
     AUTO_FREE char *draft_dir = text_printf("%s.partial-XXXXXX", backup);

@@ -4,12 +4,23 @@
 #include "common/fd.h"
 #include "common/text.h"
 
+#include "common/path.h"
+#include "common/program.h"
 #include <fcntl.h>
 #include <string.h>
 
 enum {
     GIT_TIMEOUT_MS = 20000
 };
+
+char *safe_git_find(const struct strlist *env, struct error *error)
+{
+    AUTO_FREE char *git = program_find("git", "git", NULL, error);
+
+    if (!git && error_forgive(error, ERROR_UNAVAILABLE))
+        git = program_find("git", "git", env, error);
+    return git ? path_resolve(git, NULL, NULL, error) : NULL;
+}
 
 static bool write_text(int dir_fd, const char *path, const char *text, struct error *error)
 {

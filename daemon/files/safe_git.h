@@ -12,6 +12,10 @@ struct safe_git {
     char *dir; /* our repository's working tree, in which git runs */
 };
 
+/* The program, as a new string with its links resolved. It is the system's if there is one, since a
+ * wrapper on the PATH of `env` may need variables that git is not given here. */
+char *safe_git_find(const struct strlist *env, struct error *error);
+
 /* Makes the repository at `dir`, in place of whatever is there. */
 bool safe_git_init(struct safe_git *git, const char *program, const char *dir, bool sha256,
                    struct error *error);

@@ -10,8 +10,8 @@
 #include "daemon/home/seed.h"
 #include "daemon/home/skills.h"
 
-#include "common/program.h"
 #include "daemon/files/patterns.h"
+#include "daemon/files/safe_git.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -222,7 +222,7 @@ static bool open_source(struct push *push, struct error *error)
         return error_errno(error, "there is nothing to push: cannot open %s", push->host_dir);
 
     push->layout.patterns = patterns_load(error);
-    push->layout.git = program_find("git", "git", &(struct strlist){0}, error);
+    push->layout.git = safe_git_find(&request->env, error);
     if (!push->layout.patterns || !push->layout.git)
         return false;
     push->layout.scratch_dir = text_printf("%s/push-%s", push->home->call->locations->state_dir,

@@ -8,7 +8,6 @@
 #include "common/env.h"
 #include "common/file.h"
 #include "common/path.h"
-#include "common/program.h"
 #include "common/text.h"
 #include "daemon/files/safe_git.h"
 #include "daemon/home/git_env.h"
@@ -172,7 +171,7 @@ static bool make_answer(const struct git_question *question, struct listing *lis
     watch_usual_files(listing);
 
     AUTO_ERROR struct error error = {0};
-    AUTO_FREE char *git = program_find("git", "git", question->env, &error);
+    AUTO_FREE char *git = safe_git_find(question->env, &error);
     if (!git || list_config(git, listing, &error))
         return true;
     progress_say(question->progress, PROGRESS_WARNING,

@@ -45,7 +45,6 @@ static void compose(const struct plan *plan, struct buffer *note)
 
 bool note_write(const struct plan *plan, const char *path, struct error *error)
 {
-
     if (!path)
         return true;
     AUTO_CLOSE int home_fd = open(plan->workspace, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -96,7 +96,6 @@ static bool check_kept(const struct image_job *job, const struct image_source *w
 static bool obtain_source(const struct image_job *job, const struct image_request *request,
                           struct image *image, struct error *error)
 {
-
     return request->plan->image
                ? obtain_reference(job, request->plan->image, image, error)
                : obtain_recipe(job, request->recipe, request->plan->profile, image, error);

@@ -47,7 +47,6 @@ bool delivery_fetch_file(const struct recipient *to, const char *path, struct bu
 static bool put_file(const struct recipient *to, const char *path, const struct buffer *value,
                      const int64_t *mode, struct error *error)
 {
-
     const char *sandbox = to->name;
     AUTO_FREE char *stamp = stamp_of(sandbox, buffer_text(value), value->length);
     AUTO_FREE char *key = text_printf("file %s", path);

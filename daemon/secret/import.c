@@ -18,7 +18,6 @@ struct import {
 
 static void import_clear(struct import *import)
 {
-
     strlist_clear(&import->named);
 
     strlist_clear(&import->failures);
@@ -186,7 +185,6 @@ bool import_from_host(const struct call *call, const struct profile *profile,
 bool import_from_guest(const struct recipient *from, const struct profile *profile,
                        struct secret_list *found, struct error *error)
 {
-
     AUTO_FREE char *origin = text_printf("sandbox %s", from->name);
     for (size_t i = 0; i < profile->file_count; i++) {
         const struct credential_file *file = &profile->files[i];
@@ -212,7 +210,6 @@ bool import_mark_saved(const struct recipient *from, const struct profile *profi
                        const struct store *store, const struct secret_list *saved,
                        struct error *error)
 {
-
     AUTO_STRLIST struct strlist marked = {0};
     for (size_t i = 0; i < profile->file_count; i++) {
         const struct credential_file *file = &profile->files[i];

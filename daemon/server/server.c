@@ -15,8 +15,8 @@ enum {
 
 /* The daemon's own variables that a bare request gets: settings and places, and no credential. */
 static const char *const bare_variables[] = {
-    "BRIG_*",        "HOME",           "PATH",          "XDG_*", "DBUS_SESSION_BUS_ADDRESS",
-    PROXY_ENV_HTTPS, PROXY_ENV_BYPASS, "SSL_CERT_FILE", NULL,
+    "BRIG_*",      "HOME",          "PATH", "XDG_*", "DBUS_SESSION_BUS_ADDRESS",
+    PROXY_ENV_ALL, "SSL_CERT_FILE", NULL,
 };
 
 static void on_connection(uv_stream_t *listener, int status)

@@ -18,7 +18,6 @@
 static bool hull_probe(const struct sandbox_handle *handle, const struct settings *settings,
                        bool as_root, struct runtime_offer *offer, struct error *error)
 {
-
     AUTO_RUNTIME_CLI struct runtime_cli cli = {0};
 
     (void)as_root;

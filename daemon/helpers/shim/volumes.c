@@ -54,7 +54,6 @@ static bool persist_file(struct mirror *mirror, int workspace_fd, int home_fd, c
 bool volumes_mount(struct volumes *volumes, uv_loop_t *loop, const struct boot *boot,
                    const struct root *root, struct error *error)
 {
-
     AUTO_CLOSE int home_fd = confined_open_dir(root->fd, boot->plan.guest_home + 1, false, error);
 
     *volumes = (struct volumes){.home = boot->plan.guest_home, .stamps = json_new(JSON_OBJECT)};

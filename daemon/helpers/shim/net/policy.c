@@ -34,7 +34,6 @@ static void clear_plan(struct policy *policy)
 
 bool policy_load_plan(struct policy *policy, const struct net_plan *plan, struct error *error)
 {
-
     struct policy next = {
         .offline = plan->mode == NET_OFFLINE,
         .open = plan->egress == EGRESS_OPEN,
