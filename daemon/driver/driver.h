@@ -53,6 +53,10 @@ struct driver {
     bool (*probe)(const struct sandbox_handle *handle, const struct settings *settings,
                   bool as_root, struct runtime_offer *offer, struct error *error);
 
+    /* Refuses a plan that would not start, where that can be told while the sandbox still runs with
+     * `running`, which is NULL for one that is stopped. It changes nothing. May be NULL. */
+    bool (*check)(const struct plan *plan, const struct plan *running, struct error *error);
+
     /* Returns when commands can run, or leaves nothing running. What was installed before a stop
      * is still there, so long as the image is the same. */
     bool (*start)(const struct sandbox_handle *handle, const struct plan *plan,

@@ -12,6 +12,7 @@ add_library(brig_yaml STATIC form.c form_schema.c yaml.c)
 target_link_libraries(brig_yaml PUBLIC brig_json PRIVATE PkgConfig::YAML)
 
 if(BRIG_PLATFORM STREQUAL linux)
-    target_sources(brig_lib PRIVATE account.c id_ranges.c ids.c shim_status.c vm_assets.c vm_host.c)
+    target_sources(brig_lib PRIVATE
+        account.c id_ranges.c ids.c net_socket.c shim_status.c vm_assets.c vm_host.c)
     brig_add_folders(channel http)
 endif()

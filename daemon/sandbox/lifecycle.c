@@ -74,6 +74,16 @@ static bool announce(const struct sandbox *sandbox, const struct credentials *cr
     return true;
 }
 
+/* What a sandbox with no known plan holds cannot be told from what others do. */
+static bool check_with_driver(const struct sandbox *sandbox, bool is_running, struct error *error)
+{
+    const struct driver *driver = sandbox->handle.driver;
+    const struct plan *running = is_running ? sandbox->record->plan : NULL;
+
+    return !driver->check || (is_running && !running) ||
+           driver->check(&sandbox->plan, running, error);
+}
+
 /* Every check comes before boot_run, which makes the first change. */
 static bool ensure_cold(struct sandbox *sandbox, const struct sandbox_status *status,
                         const struct strlist *changes, struct command_env *env, struct error *error)
@@ -82,7 +92,8 @@ static bool ensure_cold(struct sandbox *sandbox, const struct sandbox_status *st
     AUTO_STRLIST struct strlist withheld = {0};
 
     if (!drift_confirm(sandbox, status, changes, error) ||
-        !lifecycle_check(sandbox, &withheld, error))
+        !lifecycle_check(sandbox, &withheld, error) ||
+        !check_with_driver(sandbox, status->running, error))
         return false;
 
     AUTO_CREDENTIALS struct credentials *credentials =

@@ -14,7 +14,7 @@
 enum {
     READ_SIZE = 16 * 1024,
     JOBS_MAX = 64,
-    ALL_JOBS = 256, /* past this, a connection has one at a time */
+    ALL_JOBS = 128, /* past this, a connection has one at a time */
     LONG_LINES_MAX = 16,
 };
 

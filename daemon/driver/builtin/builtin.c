@@ -137,6 +137,7 @@ static bool thaw(const struct sandbox_handle *handle, struct freeze *held, struc
 const struct driver builtin_driver = {
     .name = "builtin",
     .probe = builtin_probe,
+    .check = builtin_check,
     .start = builtin_start,
     .status = status,
     .attach = attach,

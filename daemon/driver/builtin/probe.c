@@ -1,6 +1,8 @@
+#include "common/fd.h"
 #include "common/text.h"
 #include "daemon/driver/builtin/host.h"
 #include "daemon/driver/builtin/steps.h"
+#include "daemon/lib/net_socket.h"
 #include "daemon/lib/vm_assets.h"
 
 enum {
@@ -58,4 +60,35 @@ bool builtin_probe(const struct sandbox_handle *handle, const struct settings *s
     if (text_equal(wanted, "vm") || (text_equal(wanted, "auto") && !offer->note))
         return offer_vm(handle, settings_text(settings, SETTING_BOOT_ASSETS), offer, error);
     return offer_container(handle, basics, offer, error);
+}
+
+static bool publishes_on(const struct plan *plan, uint16_t host_port)
+{
+    AUTO_ERROR struct error ignored = {0};
+    struct publication publication;
+
+    for (size_t i = 0; plan && i < plan->network.publish.count; i++)
+        if (publication_parse(plan->network.publish.items[i], &publication, &ignored) &&
+            publication.host_port == host_port)
+            return true;
+    return false;
+}
+
+bool builtin_check(const struct plan *plan, const struct plan *running, struct error *error)
+{
+    for (size_t i = 0; i < plan->network.publish.count; i++) {
+        const char *text = plan->network.publish.items[i];
+        struct publication publication;
+
+        if (!publication_parse(text, &publication, error))
+            return false;
+        if (publishes_on(running, publication.host_port))
+            continue;
+
+        AUTO_CLOSE int fd = net_socket_publish(&publication, error);
+        if (fd < 0)
+            return error_set(error, error->code, "cannot publish %s: %s; choose another host port",
+                             text, error->message);
+    }
+    return true;
 }

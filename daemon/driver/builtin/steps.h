@@ -5,6 +5,7 @@
 
 bool builtin_probe(const struct sandbox_handle *handle, const struct settings *settings,
                    bool as_root, struct runtime_offer *offer, struct error *error);
+bool builtin_check(const struct plan *plan, const struct plan *running, struct error *error);
 bool builtin_start(const struct sandbox_handle *handle, const struct plan *plan,
                    const struct image *image, const struct progress *progress, struct error *error);
 bool builtin_stop(const struct sandbox_handle *handle, const struct progress *progress,

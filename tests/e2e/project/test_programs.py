@@ -57,7 +57,6 @@ def test_a_server_that_starts_later_does_not_find_them(brig):
         "command": ["sh", "-c", 'echo "$PATH" >path; mv path seen; server']}]}))
     box = brig.sandbox("debian", "--mcp", "mine",
                        env={"PATH": f"{later.root}/bin:{brig.env['PATH']}"})
-    
     later.sandbox().sh(f"mkdir bin; printf '#!/bin/sh\\ntouch {brig.home}/ran' >bin/server;"
                        "chmod +x bin/server")
     box.sh("brig-guest mcp mine || :", input='{"jsonrpc":"2.0","id":1,"method":"ping"}\n')

@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from images import Image, busybox, entry
+from images import Image, busybox, directory, entry
 
 BOOT = "cat /proc/1/stat | cut -d' ' -f22"
 
@@ -15,7 +15,8 @@ def brig(make_brig):
     """It has two images of its own, which say which they are."""
     brig = make_brig(own_store=True)
     for name in "first", "other":
-        Image(busybox(entry("mark", name))).write_layout(brig, name, "v1")
+        files = busybox(entry("mark", name), directory("opt", mode=0o777))
+        Image(files).write_layout(brig, name, "v1")
     return brig
 
 
@@ -29,16 +30,26 @@ def test_a_mistyped_mount_leaves_a_running_sandbox_and_its_image_alone(brig):
         [box.session["vm"]]]
 
 
+def test_a_port_that_is_taken_ends_no_command(brig):
+    box = brig.sandbox("debian", "--image", "oci:first")
+    boot = box.sh(BOOT)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "already in use" in box("create", "--publish", taken.getsockname()[1],
+                                       status=1).stderr
+    assert box.sh(BOOT) == boot
+
+
 def test_after_a_restart_that_fails_the_sandbox_runs_as_it_did(brig):
     box = brig.sandbox("debian", "--image", "oci:first", "--offline")
+    box.sh("echo installed >/opt/file")
+    kernel = brig.write("assets/vmlinux", "not a kernel")
 
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        failure = box("create", "--image", "oci:other", "--network", "isolated",
-                      "--publish", taken.getsockname()[1], status=1)
-    assert "in use" in failure.stderr and "again as it was" in failure.stderr
+    failure = box("create", "--image", "oci:other", "--network", "isolated", "--isolation", "vm",
+                  env={"BRIG_BOOT_ASSETS": kernel.parent}, status=1)
+    assert "again as it was" in failure.stderr
     assert box.session["running"]
 
     brig("image", "prune")
-    result = box.exec("cat", "/mark")
-    assert (result.stdout, result.stderr) == ("first", "")
+    result = box.exec("cat", "/opt/file", "/mark")
+    assert (result.stdout, result.stderr) == ("installed\nfirst", "")
     assert json.loads(box("info", "--json").stdout)["plan"]["network"]["mode"] == "offline"

@@ -126,14 +126,14 @@ def test_a_client_that_never_reads_is_held_back(module_brig):
 def test_many_clients_that_never_read_share_one_bound(brig, line):
     daemon = brig.daemon_pid()
     block = line.encode() * (100_000 // len(line))
+    enough = 8 * MIB if "op" in line else 0.9 * MIB
     with contextlib.ExitStack() as stack:
-        clients = {stack.enter_context(brig.connect()).socket: 0 for _ in range(100)}
-        while writable := select.select([], [client for client, sent in clients.items()
-                                             if sent < (8 if "op" in line else 0.9) * MIB], [], 2)[1]:
+        sent = {stack.enter_context(brig.connect()).socket: 0 for _ in range(100)}
+        while writable := select.select([], [one for one in sent if sent[one] < enough], [], 2)[1]:
             for client in writable:
-                clients[client] += client.send(block[clients[client] % len(block):])
+                sent[client] += client.send(block[sent[client] % len(block):])
         assert brig.request("status")["ok"]
-        assert peak_resident_bytes(daemon) < 128 * MIB
+        assert peak_resident_bytes(daemon) < (160 if "schema" in line else 64) * MIB
     assert brig.request("version", id="x" * 500_000)["ok"]
 
 

@@ -154,9 +154,9 @@ static bool remove_all(const struct sandbox_handle *handle, struct error *error)
 }
 
 const struct driver *const fake_drivers[] = {
-    &(const struct driver){"podman", probe, start, status, attach, control, freeze, thaw, stop,
-                           remove_all},
-    &(const struct driver){"docker", probe, start, status, attach, control, freeze, thaw, stop,
-                           remove_all},
+    &(const struct driver){"podman", probe, NULL, start, status, attach, control, freeze, thaw,
+                           stop, remove_all},
+    &(const struct driver){"docker", probe, NULL, start, status, attach, control, freeze, thaw,
+                           stop, remove_all},
     NULL,
 };

@@ -6,9 +6,6 @@
 
 #include <uv.h>
 
-/* A UDP socket, or a TCP one that listens. */
-int listener_bind(const struct address *address, uint16_t port, int type, struct error *error);
-
 /* It takes the connection over, and must not free the listener. */
 typedef void listener_callback(void *context, int fd);
 

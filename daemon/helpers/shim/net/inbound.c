@@ -5,12 +5,12 @@
 #include "daemon/helpers/shim/net/relay.h"
 #include "daemon/lib/net_port.h"
 
+#include "daemon/lib/net_socket.h"
 #include <stdlib.h>
 #include <sys/queue.h>
 
 enum {
     CALLBACK_MS = 5 * 60 * 1000,
-    FIRST_UNPRIVILEGED_PORT = 1024,
 };
 
 /* A connection into the guest. */
@@ -86,11 +86,7 @@ static void on_connection(void *context, int fd)
 static struct port *open_port(struct net *net, struct ports *ports,
                               const struct publication *publication, struct error *error)
 {
-    if (publication->host_port < FIRST_UNPRIVILEGED_PORT) {
-        error_set(error, ERROR_REFUSED, "host port %u is a privileged one", publication->host_port);
-        return NULL;
-    }
-    int fd = listener_bind(&publication->address, publication->host_port, SOCK_STREAM, error);
+    int fd = net_socket_publish(publication, error);
     if (fd < 0)
         return NULL;
 

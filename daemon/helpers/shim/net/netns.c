@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 /* These yield to the C library's definitions only if they come after them. */
+#include "daemon/lib/net_socket.h"
 #include <linux/netfilter_ipv4.h>
 #include <linux/rtnetlink.h>
 
@@ -114,8 +115,9 @@ static bool open_low_ports(struct error *error)
 static bool bind_gateways(struct netns *netns, struct error *error)
 {
     for (size_t i = 0; i < netns->family_count; i++) {
-        netns->stream_fds[i] = listener_bind(&layouts[i].gateway, GATEWAY_PORT, SOCK_STREAM, error);
-        netns->dns_fds[i] = listener_bind(&layouts[i].gateway, GATEWAY_PORT, SOCK_DGRAM, error);
+        netns->stream_fds[i] =
+            net_socket_bind(&layouts[i].gateway, GATEWAY_PORT, SOCK_STREAM, error);
+        netns->dns_fds[i] = net_socket_bind(&layouts[i].gateway, GATEWAY_PORT, SOCK_DGRAM, error);
         if (netns->stream_fds[i] < 0 || netns->dns_fds[i] < 0)
             return false;
         /* There is no congestion on loopback, where BBR's pacing would add half to the CPU time. */
