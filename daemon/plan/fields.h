@@ -29,7 +29,7 @@ enum plan_effect {
 struct plan_field {
     const char *key;
     enum plan_type type;
-    size_t offset;
+    unsigned offset;
     const struct setting *setting; /* whose value it starts as; may be NULL */
     enum plan_effect effect;
     const char *word; /* for "restarting for its new …", at the top level; by default the key */

@@ -24,11 +24,11 @@ struct boot {
     struct image_lease lease;
 };
 
-static bool store_record(struct sandbox *sandbox, const struct plan *started, struct error *error)
+static bool store_record(struct sandbox *sandbox, bool is_starting, struct error *error)
 {
     const struct plan *plan = &sandbox->plan;
     AUTO_JSON struct json *choices = settings_choices(&sandbox->settings);
-    AUTO_FREE char *directories = started ? drift_directories(started) : NULL;
+    AUTO_FREE char *directories = is_starting ? drift_directories(plan) : NULL;
     AUTO_RECORD const struct record *record = record_new(&(struct record){
         .agent = plan->profile,
         .name = sandbox->label,
@@ -38,7 +38,7 @@ static bool store_record(struct sandbox *sandbox, const struct plan *started, st
         .program = plan->runtime.program,
         .directories = directories,
         .choices = choices,
-        .plan = started,
+        .plan = is_starting ? plan : NULL,
     });
 
     return sandbox_store(sandbox, record, error);
@@ -91,7 +91,7 @@ static void report(const struct sandbox *sandbox, const struct plan *plan,
 /* A new sandbox is listed while its image is being built. */
 static bool enlist(struct boot *boot, struct error *error)
 {
-    return boot->previous || store_record(boot->sandbox, NULL, error);
+    return boot->previous || store_record(boot->sandbox, false, error);
 }
 
 static bool delist(struct boot *boot, struct error *error)
@@ -178,7 +178,7 @@ static bool restore_pin(struct boot *boot, struct error *error)
 /* Before the start, so that the next daemon adopts the sandbox if this one is killed. */
 static bool record_plan(struct boot *boot, struct error *error)
 {
-    return store_record(boot->sandbox, &boot->sandbox->plan, error);
+    return store_record(boot->sandbox, true, error);
 }
 
 static bool restore_record(struct boot *boot, struct error *error)

@@ -130,7 +130,7 @@ static size_t check_coverage(const struct plan_field *fields)
 
     for (const struct plan_field *field = fields; field->key; field++) {
         size_t size = field->type == PLAN_GROUP ? check_coverage(field->fields) : size_of(field);
-        size_t alignment = size < sizeof(void *) ? size : sizeof(void *);
+        size_t alignment = size > 0 && size < sizeof(void *) ? size : sizeof(void *);
 
         ck_assert_msg(field->offset == (end + alignment - 1) / alignment * alignment, "before %s",
                       field->key);

@@ -19,7 +19,7 @@ void daemon_leave(const bool *runs);
 
 /* Serves a request, which is written in YAML, from the directory "home/app". NULL after a failure.
  */
-struct json *daemon_ask(const char *request, struct error *error);
+struct json *daemon_ask(const char *text, struct error *error);
 void daemon_do(const char *request);
 void daemon_refuses(const char *request, enum error_code code, const char *words);
 
