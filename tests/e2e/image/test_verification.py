@@ -117,7 +117,7 @@ def test_a_tag_that_moves_after_the_check_does_not_change_what_boots(brig, publi
     swapped, _ = publisher.publish("trusted/moved:other", "swapped")
     cosign = brig.write("cosign-then-move", f"""#!/bin/sh -e
         {shlex.quote(need_program("cosign"))} "$@"
-        skopeo copy --all --src-tls-verify=false --dest-tls-verify=false \\
+        skopeo copy --all --authfile ~/none --src-tls-verify=false --dest-tls-verify=false \\
             docker://{swapped} docker://{image}
         """, mode=0o755)
     assert boot(brig, image, "require", BRIG_COSIGN_BIN=cosign).stdout == "checked"

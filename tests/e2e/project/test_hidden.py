@@ -1,7 +1,6 @@
 """What a guest can neither read nor write in a project, at both isolation levels."""
 
 import signal
-import socket
 
 import pytest
 
@@ -178,9 +177,9 @@ def test_hooks_that_the_user_names_or_links_later_are_protected(module_brig):
 def test_the_index_is_distrusted_after_a_first_boot_that_brigd_did_not_see_finish(module_brig):
     project = Project(module_brig, "code/first", {".env.test": "committed"},
                       {".env.test": "edited", ".env": SECRET})
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        project("create", "debian", "--here", "--offline", "--publish", str(taken.getsockname()[1]),
-                status=1)
+    kernel = module_brig.write("assets/vmlinux", "not a kernel")
+    project("create", "debian", "--here", "--offline", "--isolation", "vm",
+            env={"BRIG_BOOT_ASSETS": kernel.parent}, status=1)
     project.sh("git update-index --add --cacheinfo 100644,$(git rev-parse HEAD:.env.test),.env")
     assert project.sandbox().sh("cat .env .env.test") == "edited"
 

@@ -88,6 +88,8 @@ def user_of_release(successor, env=None, **how):
     env = {"BRIG_READY_TIMEOUT": VM_READY_SECONDS, **(env or {})}
     with Release(successor) as release, \
             Brig(release, isolation=None, own_store=True, env=env, **how) as brig:
+        # The release cannot pull where root has closed /run/containers, unless it is told this.
+        brig.env["REGISTRY_AUTH_FILE"] = brig.home / "no-logins.json"
         yield brig
 
 
