@@ -1,9 +1,10 @@
 #include "daemon/plan/fields.h"
 
 #include "daemon/plan/plan.h"
+#include "proto/setting.h"
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define FROM(id) (&setting_table[SETTING_##id])
+#define FROM(id) (1 + SETTING_##id)
 #define RECORDS(owner, array, count, record_fields)                                   \
     PLAN_RECORDS, offsetof(owner, array), .count_offset = offsetof(owner, count),     \
                                           .record_size = sizeof *((owner *)0)->array, \

@@ -2,8 +2,6 @@
  * members that are simply a setting's value all follow these rows. */
 #pragma once
 
-#include "proto/setting.h"
-
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -30,7 +28,7 @@ struct plan_field {
     const char *key;
     enum plan_type type;
     unsigned offset;
-    const struct setting *setting; /* whose value it starts as; may be NULL */
+    unsigned setting; /* 1 + the id of the setting whose value it starts as; or 0 */
     enum plan_effect effect;
     const char *word; /* for "restarting for its new …", at the top level; by default the key */
 

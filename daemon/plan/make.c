@@ -21,7 +21,7 @@ static void take_settings(const struct plan_field *fields, void *record,
         if (!field->setting)
             continue;
 
-        const struct setting_value *value = &settings->values[field->setting - setting_table];
+        const struct setting_value *value = &settings->values[field->setting - 1];
         if (field->type == PLAN_TEXT)
             *(char **)member = text_copy(value->text);
         else if (field->type == PLAN_TEXTS)

@@ -140,7 +140,7 @@ static void replace_record(struct inventory_slot *slot, const struct record *rec
 
 bool inventory_store(struct inventory_slot *slot, const struct record *record, struct error *error)
 {
-    if (slot->record && json_equal(slot->record->document, record->document))
+    if (slot->record == record)
         return true;
     AUTO_FREE char *dir = inventory_dir(slot->inventory, slot->name);
     if (!file_make_dirs(dir, 0700, error) || !record_save(record, dir, error))

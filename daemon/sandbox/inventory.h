@@ -18,7 +18,7 @@ void inventory_leave(struct inventory_slot *slot);
 
 /* The next three are for whoever is first in the queue. */
 
-/* Makes the sandbox exist, with this record. It is not written again if it is unchanged. */
+/* Makes the sandbox exist, with this record.  */
 bool inventory_store(struct inventory_slot *slot, const struct record *record, struct error *error);
 
 /* Deletes its directory. */

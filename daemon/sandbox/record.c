@@ -47,7 +47,7 @@ static struct record *adopt(struct json *document)
     struct record *record = memory_new(sizeof *record);
     enum record_health health = read_document(record, document);
     AUTO_ERROR struct error unreadable = {0}; /* a sandbox whose plan is not known restarts */
-    const struct json *plan = json_get(document, "plan");
+    AUTO_JSON struct json *plan = json_take(document, "plan");
 
     if (health != RECORD_SOUND)
         *record = (struct record){.health = health};
@@ -84,8 +84,13 @@ const struct record *record_load(const char *dir)
 bool record_save(const struct record *record, const char *dir, struct error *error)
 {
     AUTO_FREE char *path = path_join(dir, RECORD_FILE);
+    AUTO_JSON struct json *whole = json_copy(record->document);
+
+    if (record->plan)
+        json_add(whole, "plan", plan_to_json(record->plan));
+
     /* No flush delays the boot: a record that a power cut loses reads as damaged, which is safe. */
-    return stored_write(&record_format, path, record->document, FILE_VOLATILE, error);
+    return stored_write(&record_format, path, whole, FILE_VOLATILE, error);
 }
 
 const struct record *record_retain(const struct record *record)

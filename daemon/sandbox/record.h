@@ -26,7 +26,7 @@ struct record {
     const struct plan *plan;    /* of the last start; NULL before the first */
     bool is_unsettled; /* the running sandbox may not have been told of a change to `plan` */
 
-    struct json *document;
+    struct json *document; /* without the plan, which takes far less memory once it is parsed */
     struct plan parsed_plan;
     atomic_uint references;
 };

@@ -56,11 +56,17 @@ static double measure(struct receipts *receipts, struct journal *journal)
     return (cpu_seconds() - start) / EXECS;
 }
 
+static void ignore_event(void *context, const struct json *event)
+{
+    (void)context, (void)event;
+}
+
 int main(void)
 {
+    const struct events events = {ignore_event};
     AUTO_ERROR struct error error = {0};
     AUTO_FREE char *path = journal_path(".", "brig-debian");
-    struct receipts *receipts = receipts_new(".", NULL, &error);
+    struct receipts *receipts = receipts_new(".", &events, &error);
     AUTO_FREE char *key =
         receipts ? ledger_change_key(receipts_settled_ledger(receipts), "receipts.key", &error)
                  : NULL;
