@@ -28,34 +28,44 @@ static bool find_profile(struct sandbox *sandbox, const char *word, struct error
     return sandbox->profile != NULL;
 }
 
-/* Gathers the settings, with those of the project at `root`, or with NULL of the one that they
- * name. */
-static bool gather(struct sandbox *sandbox, const char *root, struct error *error)
+static bool gather(struct sandbox *sandbox, struct error *error)
 {
     const struct sources sources = selection_sources(sandbox);
-    struct file_cache *projects = sandbox->services->projects;
 
-    settings_clear(&sandbox->settings);
-    if (!sources_gather(&sources, &sandbox->settings, error))
-        return false;
-    if (root ? !project_check_root(sandbox->call, root, error) ||
-                   !(sandbox->project =
-                         project_open(projects, sandbox->call->locations->state_dir, root, error))
-             : !sandbox->name && !project_find(projects, sandbox->call, &sandbox->settings,
-                                               &sandbox->project, error))
-        return false;
-    return sources_add_project(sandbox->call, sandbox->project, &sandbox->settings, error);
+    return sources_gather(&sources, &sandbox->settings, error);
 }
 
-static bool name_by_parts(struct sandbox *sandbox, const char *root, struct error *error)
+static bool add_project(struct sandbox *sandbox, const char *root, struct error *error)
 {
-    memory_release(&sandbox->name);
-    if (!gather(sandbox, root, error))
-        return false;
+    const struct call *call = sandbox->call;
 
+    if (!project_check_root(call, root, error))
+        return false;
+    sandbox->project =
+        project_open(sandbox->services->projects, call->locations->state_dir, root, error);
+    return sandbox->project &&
+           sources_add_project(call, sandbox->project, &sandbox->settings, error);
+}
+
+static bool make_name(struct sandbox *sandbox, struct error *error)
+{
     const struct identity identity = selection_identity(sandbox);
+
+    memory_release(&sandbox->name);
     sandbox->name = naming_sandbox(&identity, &sandbox->settings, error);
     return sandbox->name != NULL;
+}
+
+static bool name_by_parts(struct sandbox *sandbox, struct error *error)
+{
+    const struct call *call = sandbox->call;
+
+    sandbox->label = text_copy(call->request->name);
+    return gather(sandbox, error) &&
+           project_find(sandbox->services->projects, call, &sandbox->settings, &sandbox->project,
+                        error) &&
+           sources_add_project(call, sandbox->project, &sandbox->settings, error) &&
+           make_name(sandbox, error);
 }
 
 /* The name that `ls` shows stands for the profile, the --name and the project in its record. */
@@ -78,7 +88,8 @@ static bool name_by_record(struct sandbox *sandbox, const struct record *record,
                          sandbox->name);
 
     sandbox->label = text_copy(record->name);
-    return find_profile(sandbox, record->agent, error) && gather(sandbox, record->project, error);
+    return find_profile(sandbox, record->agent, error) && gather(sandbox, error) &&
+           (!record->project || add_project(sandbox, record->project, error));
 }
 
 /* A sandbox outlives its profile's file, and that profile's name still finds it. Any other word is
@@ -86,7 +97,7 @@ static bool name_by_record(struct sandbox *sandbox, const struct record *record,
 static bool name_by_former_profile(struct sandbox *sandbox)
 {
     AUTO_ERROR struct error ignored = {0};
-    if (!name_by_parts(sandbox, NULL, &ignored))
+    if (!name_by_parts(sandbox, &ignored))
         return false;
 
     AUTO_RECORD const struct record *record =
@@ -116,18 +127,16 @@ bool selection_make(struct sandbox *sandbox, struct call *call, enum need need, 
         AUTO_RECORD const struct record *record =
             inventory_find(sandbox->services->inventory, request->agent);
 
-        sandbox->label = record ? NULL : text_copy(request->name);
         if (!record && !(need == NEEDS_RECORD && name_by_former_profile(sandbox)))
             return false;
         error_clear(error);
         return !record || name_by_record(sandbox, record, need, error);
     }
 
-    sandbox->label = text_copy(request->name);
-    if (!name_by_parts(sandbox, NULL, error))
+    if (!name_by_parts(sandbox, error))
         return false;
 
     AUTO_FREE char *root = can_serve(sandbox, need) ? NULL : address_project_here(sandbox);
     sandbox->is_implied = root != NULL;
-    return !root || name_by_parts(sandbox, root, error);
+    return !root || (add_project(sandbox, root, error) && make_name(sandbox, error));
 }

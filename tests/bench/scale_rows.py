@@ -29,7 +29,7 @@ def row_ls_and_memory(brig, podman, table):
     assert len(shims) >= MANY
     sandbox_bytes = sum(map(processes.pss_bytes, processes.with_descendants(shims))) / MANY
     table.under(f"brigd's PSS, {MANY} running", processes.pss_bytes(brig.daemon_pid()), 10 * MIB)
-    table.under("shim and init's PSS, each", sandbox_bytes, 5 * MIB)
+    table.under("shim, supervisor and init's PSS, each", sandbox_bytes, 5 * MIB)
 
 
 def row_status_latency(brig, table):
