@@ -111,11 +111,11 @@ class Engine(contextlib.AbstractContextManager):
     def __call__(self, *args, **how):
         return self.brig.host(self.program, *args, **how)
 
-    def new_brig(self, own_store=True, **env):
+    def new_brig(self, own_store=True, installation=None, **env):
         """Another home and state directory on the same engine, with the profile `small`."""
         brig = Brig(
-            self._installation, self._user, isolation=None, runtime=self.name, network=self.network,
-            own_store=own_store,
+            installation or self._installation, self._user, isolation=None, runtime=self.name,
+            network=self.network, own_store=own_store,
             env={"BRIG_RUNTIME_BIN": self.program, "BRIG_SECRET_STORE": "file",
                  "BRIG_VERIFY": "off", **self.env, **env})
         brig.env["BRIG_STATE_DIR"] = brig.home / ".brig"

@@ -1,8 +1,8 @@
 /* Beside what every external runtime has there, an engine's record holds:
  *
- *   image, imageId  what the container was made from
- *   shape           a digest of how it was made
- *   network         the one that it needs */
+ *   images   by name, each that the sandbox has had, with its id
+ *   shape    a digest of how the container was made
+ *   network  the one that it needs */
 #include "daemon/driver/engine/boot.h"
 
 #include "common/clock.h"
@@ -15,6 +15,7 @@
 #include "daemon/driver/engine/network.h"
 #include "daemon/driver/engine/run_words.h"
 #include "daemon/driver/engine/seccomp.h"
+#include "daemon/driver/engine/snapshots.h"
 #include "daemon/driver/external/assets.h"
 #include "daemon/image/image.h"
 #include "daemon/plan/ability.h"
@@ -29,6 +30,7 @@ struct boot {
     const struct plan *plan;
     const struct image *image;
     const struct progress *progress;
+    char *image_name; /* in the engine */
     struct runtime_cli cli;
     struct engine_fit fit;
     struct mounts mounts;
@@ -41,6 +43,7 @@ struct boot {
 
 static void boot_clear(struct boot *boot)
 {
+    memory_release(&boot->image_name);
     cli_close(&boot->cli);
     mounts_clear(&boot->mounts);
     network_clear(&boot->network);
@@ -62,36 +65,13 @@ static bool quiesce(struct boot *boot, struct error *error)
     return container_find(&boot->cli, error) && container_stop(&boot->cli, error);
 }
 
-/* Whether what was installed lies on the image of this name. The label outlasts a lost record. */
-static bool was_made_from(const struct runtime_cli *cli, const char *name, bool *same,
-                          struct error *error)
+static bool fetch_image(struct boot *boot, struct error *error)
 {
-    const char *id = json_get_string(cli->record, "id");
-    const char *recorded = json_get_string(cli->record, "image");
-    AUTO_STRLIST struct strlist ids = {0};
-    if (!recorded && id && !container_list(cli, IMAGE_LABEL, name, &ids, error))
-        return false;
-    *same = text_equal(recorded, name) || (id && strlist_has(&ids, id));
-    return true;
-}
-
-static bool choose_image(struct boot *boot, struct error *error)
-{
-    struct runtime_cli *cli = &boot->cli;
-    AUTO_FREE char *name = images_name(boot->image);
     const char *pull = boot->plan->runtime.pull;
-    AUTO_FREE char *id = images_ensure(cli, boot->image, pull, boot->progress, error);
-    bool same = false;
-    if (!id || !was_made_from(cli, name, &same, error))
-        return false;
+    AUTO_FREE char *id = images_ensure(&boot->cli, boot->image, pull, boot->progress, error);
 
-    bool is_newer =
-        text_equal(pull, "always") && !text_equal(id, json_get_string(cli->record, "imageId"));
-    json_set_string(cli->record, "image", name);
-    if (same && !is_newer)
-        return true;
-    json_set_string(cli->record, "imageId", id);
-    return container_remove(cli, error) && images_drop_snapshot(cli, error);
+    return id &&
+           snapshots_use_image(&boot->cli, boot->image_name, id, text_equal(pull, "always"), error);
 }
 
 static bool add_boot_assets(struct boot *boot, struct error *error)
@@ -127,7 +107,7 @@ static bool describe_container(struct boot *boot, struct error *error)
         .fit = &boot->fit,
         .mounts = &boot->mounts,
         .mark = mark,
-        .image = json_get_string(boot->cli.record, "image"),
+        .image = boot->image_name,
         .network = boot->network.name,
         .seccomp = seccomp,
     };
@@ -153,9 +133,7 @@ static struct digest shape_of(const struct boot *boot)
 static bool replace_container(struct boot *boot, const char *shape, struct error *error)
 {
     struct runtime_cli *cli = &boot->cli;
-    bool replaces = json_get(cli->record, "id");
-    if (replaces &&
-        (!images_take_snapshot(cli, boot->progress, error) || !container_remove(cli, error)))
+    if (!snapshots_retire_container(cli, boot->progress, error))
         return false;
 
     const char *old_network = json_get_string(cli->record, "network");
@@ -165,12 +143,10 @@ static bool replace_container(struct boot *boot, const char *shape, struct error
     json_set(cli->record, "network", json_new_string(boot->network.name));
     json_set_string(cli->record, "shape", shape);
 
-    AUTO_FREE char *snapshot = images_snapshot_name(cli->handle);
-    AUTO_FREE char *snapshot_id = NULL;
-    if (!cli_save(cli, error) || (!replaces && !images_find(cli, snapshot, &snapshot_id, error)))
+    AUTO_FREE char *source = snapshots_choose(cli, boot->image_name, error);
+    if (!source || !cli_save(cli, error))
         return false;
-    const char *image = json_get_string(cli->record, "image");
-    strlist_add(&boot->options, replaces || snapshot_id ? snapshot : image);
+    strlist_add(&boot->options, source);
     strlist_extend(&boot->options, &boot->command);
 
     /* To map the user, podman may first copy the whole image. */
@@ -220,9 +196,10 @@ bool engine_boot(const struct sandbox_handle *handle, const struct plan *plan,
         .plan = plan,
         .image = image,
         .progress = progress,
+        .image_name = images_name(image),
         .network = NETWORK_NONE,
     };
     return cli_open(&boot.cli, &dialect->cli, handle, plan, error) && quiesce(&boot, error) &&
-           choose_image(&boot, error) && describe_container(&boot, error) &&
+           fetch_image(&boot, error) && describe_container(&boot, error) &&
            start_container(&boot, error) && set_guest_up(&boot, error);
 }

@@ -60,12 +60,26 @@ bool container_find(struct runtime_cli *cli, struct error *error)
     return true;
 }
 
-static struct json *read_state(const struct runtime_cli *cli, const char *id, struct error *error)
+/* `format` asks for a part of the container's description, as JSON. */
+static struct json *inspect(const struct runtime_cli *cli, const char *format, struct error *error)
 {
     AUTO_BUFFER struct buffer out = {0};
-    if (!CLI_CALL(cli, &out, error, "container", "inspect", "--format", "{{json .State}}", id))
+    if (!CLI_CALL(cli, &out, error, "container", "inspect", "--format", format,
+                  json_get_string(cli->record, "id")))
         return NULL;
     return cli_parse(cli, &out, error);
+}
+
+bool container_read_image(const struct runtime_cli *cli, char **image, struct error *error)
+{
+    if (!json_get(cli->record, "id"))
+        return true;
+    AUTO_JSON struct json *labels = inspect(cli, "{{json .Config.Labels}}", error);
+    if (!labels)
+        return false;
+    *image = text_copy(json_get_string(labels, IMAGE_LABEL));
+    return *image || error_set(error, ERROR_FAILED, "the container of %s has no label " IMAGE_LABEL,
+                               cli->handle->name);
 }
 
 bool container_find_process(const struct runtime_cli *cli, int64_t *pid, struct error *error)
@@ -74,7 +88,7 @@ bool container_find_process(const struct runtime_cli *cli, int64_t *pid, struct 
     const char *id = json_get_string(cli->record, "id");
     if (!id)
         return true;
-    AUTO_JSON struct json *state = read_state(cli, id, error);
+    AUTO_JSON struct json *state = inspect(cli, "{{json .State}}", error);
     if (state) {
         if (json_get_bool(state, "Running") || json_get_bool(state, "Paused"))
             *pid = json_get_int(state, "Pid", 0);
@@ -91,11 +105,7 @@ bool container_find_process(const struct runtime_cli *cli, int64_t *pid, struct 
 
 bool container_count_execs(const struct runtime_cli *cli, int64_t *count, struct error *error)
 {
-    AUTO_BUFFER struct buffer out = {0};
-    if (!CLI_CALL(cli, &out, error, "container", "inspect", "--format", "{{json .ExecIDs}}",
-                  json_get_string(cli->record, "id")))
-        return false;
-    AUTO_JSON struct json *ids = cli_parse(cli, &out, error);
+    AUTO_JSON struct json *ids = inspect(cli, "{{json .ExecIDs}}", error);
     *count = (int64_t)json_count(ids);
     return ids;
 }

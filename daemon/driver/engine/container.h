@@ -18,6 +18,10 @@ bool container_list(const struct runtime_cli *cli, const char *label, const char
 /* Sets the record's `id`, or takes it out when there is no container. */
 bool container_find(struct runtime_cli *cli, struct error *error);
 
+/* A new string: the image on which what was installed in it lies, by its label, which outlasts a
+ * lost record. It leaves `image` NULL when there is no container. */
+bool container_read_image(const struct runtime_cli *cli, char **image, struct error *error);
+
 /* For struct cli_kind. */
 bool container_find_process(const struct runtime_cli *cli, int64_t *pid, struct error *error);
 

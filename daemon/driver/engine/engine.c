@@ -4,9 +4,9 @@
 #include "daemon/driver/engine/boot.h"
 #include "daemon/driver/engine/container.h"
 #include "daemon/driver/engine/host.h"
-#include "daemon/driver/engine/images.h"
 #include "daemon/driver/engine/network.h"
 #include "daemon/driver/engine/pause.h"
+#include "daemon/driver/engine/snapshots.h"
 #include "daemon/driver/external/exec.h"
 #include "daemon/driver/external/files.h"
 #include "daemon/lib/contract/control.h"
@@ -104,7 +104,7 @@ static bool engine_remove(const struct sandbox_handle *handle, struct error *err
     if (!cli_open(&cli, kind_of(handle), handle, NULL, error))
         return cli_excuse_absence(&cli, error);
     if (!container_find(&cli, error) || !container_remove(&cli, error) ||
-        !images_drop_snapshot(&cli, error))
+        !snapshots_drop_all(&cli, error))
         return false;
     const char *network = json_get_string(cli.record, "network");
     return (!network || network_release(&cli, network, error)) && cli_forget(&cli, error);

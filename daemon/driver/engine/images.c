@@ -2,7 +2,6 @@
 
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/driver/engine/container.h"
 #include "daemon/driver/engine/dialect.h"
 #include "daemon/image/image.h"
 
@@ -14,7 +13,8 @@ char *images_name(const struct image *image)
                      : text_copy(image->reference);
 }
 
-bool images_find(const struct runtime_cli *cli, const char *name, char **id, struct error *error)
+/* The engine's id for a name; it leaves `id` NULL when the engine has no such image. */
+static bool find_id(const struct runtime_cli *cli, const char *name, char **id, struct error *error)
 {
     AUTO_STRLIST struct strlist words = {0};
     strlist_add_array(&words, dialect_find(cli->kind->name)->image_query);
@@ -52,43 +52,15 @@ char *images_ensure(const struct runtime_cli *cli, const struct image *image, co
     AUTO_FREE char *name = images_name(image);
     char *id = NULL;
     bool refreshes = !image->id && text_equal(pull, "always");
-    if (!refreshes && !images_find(cli, name, &id, error))
+    if (!refreshes && !find_id(cli, name, &id, error))
         return NULL;
     if (id)
         return id;
 
     bool fetched = image->id ? load(cli, image, name, progress, error)
                              : pull_image(cli, name, pull, progress, error);
-    if (fetched && images_find(cli, name, &id, error) && !id)
+    if (fetched && find_id(cli, name, &id, error) && !id)
         error_set(error, ERROR_FAILED, "%s has fetched %s but does not list it; see `%s images`",
                   cli->kind->name, name, cli->kind->name);
     return id;
-}
-
-char *images_snapshot_name(const struct sandbox_handle *handle)
-{
-    AUTO_FREE char *mark = container_mark(handle->dir);
-    return text_printf("localhost/brig/sandbox:%s", mark);
-}
-
-bool images_take_snapshot(const struct runtime_cli *cli, const struct progress *progress,
-                          struct error *error)
-{
-    progress_say(progress, PROGRESS_STEP, "keeping what was installed in %s", cli->handle->name);
-    AUTO_FREE char *name = images_snapshot_name(cli->handle);
-    AUTO_STRLIST struct strlist words = {0};
-    STRLIST_ADD(&words, "commit", json_get_string(cli->record, "id"), name);
-    if (!cli_transfer(cli, &words, progress, error))
-        return error_wrap(error, "cannot keep what was installed in %s (`brig rm` gives it up)",
-                          cli->handle->name);
-    return true;
-}
-
-bool images_drop_snapshot(const struct runtime_cli *cli, struct error *error)
-{
-    AUTO_FREE char *name = images_snapshot_name(cli->handle);
-    AUTO_FREE char *id = NULL;
-    AUTO_STRLIST struct strlist words = {0};
-    STRLIST_ADD(&words, "rmi", name);
-    return images_find(cli, name, &id, error) && (!id || cli_transfer(cli, &words, NULL, error));
 }

@@ -14,6 +14,7 @@ from engine_steps import (AMBIENT, SECRETS, check_project, check_volumes_and_cre
 from engines import SMALL_IMAGE, Docker, Podman
 from harness import ModelApi, Server, processes, wait_until
 from harness.model import FINAL_WORDS
+from images import Image, entry, layer
 from projects import daemon_killed_during_apply
 
 CAP_FSETID, CAP_SETFCAP = 4, 31
@@ -184,6 +185,26 @@ def test_what_was_installed_outlasts_new_mounts(engine, brig):
     assert "brig/sandbox" not in engine("images").stdout
 
 
+def test_what_was_installed_stays_with_its_image(engine, brig):
+    """The move to an image without a shell fails, and the others work."""
+    def read(*flags):
+        box("create", *flags)
+        return box.sh("cat /tmp/installed || true")
+
+    box = small(brig)
+    box.sh("echo first >/tmp/installed")
+    Image(layer(entry("mark", "no shell"))).write_layout(brig, "broken", "v1")
+    assert "again as it was" in box("create", "--image", "oci:broken", status=1).stderr
+    assert box.session["running"] and read() == "first"
+
+    assert read("--image", f"rootfs:{engine.small_tar}") == ""
+    box.sh("echo second >/tmp/installed")
+    assert read("--image", SMALL_IMAGE) == "first"
+    assert read("--image", f"rootfs:{engine.small_tar}") == "second"
+    box("rm")
+    assert "brig/sandbox" not in engine("images").stdout
+
+
 def test_a_restart_asks_only_while_a_command_is_attached(brig):
     box = small(brig)
     client = box.spawn("sh", "-c", "echo; read line")
@@ -338,6 +359,28 @@ def test_images_come_from_an_archive_or_a_registry(docker):
                            "BRIG_RUNTIME_BIN": brig.write("logging", wrapper, 0o755)})
         assert re.findall(".* logs in", (brig.home / "calls").read_text()) == ["pull logs in"]
         assert digest in docker("images", "--digests").stdout
+
+
+def test_a_tag_that_has_moved_starts_afresh_only_if_it_is_followed(docker):
+    def publish():
+        docker("import", "--message", os.urandom(8).hex(), docker.small_tar, name)
+        docker("push", name)
+
+    def boot(pull):
+        box("stop")
+        box("create", "--pull", pull, "--mount", brig.mkdir(os.urandom(8).hex()))
+        return box.sh("cat /tmp/installed || true")
+
+    with docker.new_brig() as brig:
+        serve_registry(brig, 5001)
+        name = "127.0.0.1:5001/moving:1"
+        publish()
+        box = small(brig, "--image", name)
+        box.sh("echo kept >/tmp/installed")
+        assert boot("always") == "kept"
+        publish()
+        assert boot("missing") == "kept"
+        assert boot("always") == ""
 
 
 def test_networks_and_published_ports(rootful):
