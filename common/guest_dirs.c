@@ -3,13 +3,16 @@
 #include "common/fd.h"
 #include "common/file.h"
 #include "common/path.h"
+#include "common/platform.h"
+#include "common/text.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Paths, with a NUL before and after each, so that an append which is cut short spoils no other.
- * The name has the format's version. */
+/* Entries are "IDENTITY PATH", with a NUL before and after each, so that an append which is cut
+ * short spoils no other. The name has the format's version. */
 #define LIST_FILE "guest-dirs.v1"
 #define LIST_SIZE_MAX (64 * MIB)
 
@@ -21,12 +24,27 @@ bool guest_dirs_read(const char *state_dir, struct buffer *list, struct error *e
            error_wrap(error, "cannot tell which directories guests can write");
 }
 
-static const char *find_holder(const struct buffer *list, const char *real_path)
+/* What tells a directory again after it has been moved, or NULL. The device is no part of it, since
+ * its number can change with a reboot. */
+static char *identity_of(const char *path)
 {
-    for (size_t at = 0; at < list->length; at += strlen(list->data + at) + 1) {
-        const char *dir = list->data + at;
+    uint64_t inode = 0;
+    struct timespec born = {0};
 
-        if (dir[0] == '/' && dir[1] && path_within(real_path, dir))
+    if (!platform_birth(path, &inode, &born))
+        return NULL;
+    return text_printf("%" PRIu64 ":%lld.%ld ", inode, (long long)born.tv_sec, born.tv_nsec);
+}
+
+static const char *find_holder(const struct buffer *list, const char *place)
+{
+    AUTO_FREE char *identity = identity_of(place);
+
+    for (size_t at = 0; at < list->length; at += strlen(list->data + at) + 1) {
+        const char *entry = list->data + at;
+        const char *dir = strchr(entry, '/');
+
+        if (dir && dir[1] && (path_within(place, dir) || (identity && text_after(entry, identity))))
             return dir;
     }
     return NULL;
@@ -34,16 +52,17 @@ static const char *find_holder(const struct buffer *list, const char *real_path)
 
 bool guest_dirs_add(const char *state_dir, const char *dir, struct error *error)
 {
+    AUTO_FREE char *identity = identity_of(dir);
+    AUTO_BUFFER struct buffer entry = {0};
     AUTO_BUFFER struct buffer list = {0};
 
+    buffer_add_char(&entry, '\0');
+    buffer_printf(&entry, "%s%s", identity ? identity : "", dir);
+    buffer_add_char(&entry, '\0');
     if (!guest_dirs_read(state_dir, &list, error))
         return false;
-    if (find_holder(&list, dir))
+    if (memmem(buffer_text(&list), list.length, entry.data, entry.length))
         return true;
-
-    AUTO_BUFFER struct buffer entry = {0};
-    buffer_add_char(&entry, '\0');
-    buffer_add(&entry, dir, strlen(dir) + 1);
 
     AUTO_FREE char *path = path_join(state_dir, LIST_FILE);
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);

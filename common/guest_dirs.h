@@ -5,12 +5,12 @@
 #include "common/buffer.h"
 #include "common/error.h"
 
-/* Call it before a guest is given `dir`, which is absolute and resolved. */
+/* Call it before a guest is given `dir`, which is absolute and resolved, and exists. */
 bool guest_dirs_add(const char *state_dir, const char *dir, struct error *error);
 
 /* Fills an empty buffer with the list. */
 bool guest_dirs_read(const char *state_dir, struct buffer *list, struct error *error);
 
 /* The listed directory in which an absolute path ends, or through which it leads, by any number of
- * links; or NULL. It is borrowed from the list. */
+ * links; or NULL. It is borrowed from the list, so for one that has moved it is the old path. */
 const char *guest_dirs_find(const struct buffer *list, const char *path);

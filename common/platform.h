@@ -3,6 +3,7 @@
 
 #include <spawn.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -28,3 +29,7 @@ int platform_exit_fd(pid_t pid);
 
 struct timespec platform_modified(const struct stat *status);
 struct timespec platform_changed(const struct stat *status);
+
+/* An inode's number and its time of birth, which a move keeps and a later file does not get. It
+ * follows no last link, and is false too where the file system keeps no such time. */
+bool platform_birth(const char *path, uint64_t *inode, struct timespec *born);

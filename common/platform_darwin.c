@@ -91,3 +91,13 @@ struct timespec platform_changed(const struct stat *status)
 {
     return status->st_ctimespec;
 }
+
+bool platform_birth(const char *path, uint64_t *inode, struct timespec *born)
+{
+    struct stat status;
+    if (lstat(path, &status) < 0)
+        return false;
+    *inode = status.st_ino;
+    *born = status.st_birthtimespec;
+    return born->tv_sec > 0;
+}

@@ -72,3 +72,13 @@ struct timespec platform_changed(const struct stat *status)
 {
     return status->st_ctim;
 }
+
+bool platform_birth(const char *path, uint64_t *inode, struct timespec *born)
+{
+    struct statx status;
+    if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_INO | STATX_BTIME, &status) < 0)
+        return false;
+    *inode = status.stx_ino;
+    *born = (struct timespec){status.stx_btime.tv_sec, status.stx_btime.tv_nsec};
+    return status.stx_mask & STATX_BTIME && born->tv_sec > 0;
+}

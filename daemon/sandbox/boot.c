@@ -62,8 +62,8 @@ static bool prepare_files(const struct sandbox *sandbox, const struct plan *plan
     const struct recipient recipient = areas_recipient(sandbox, &sandbox->handle);
 
     ending_sweep(sandbox); /* for a guest that ended without being stopped */
-    return writable_record(plan, sandbox->call->locations->state_dir, error) &&
-           delivery_forget(&recipient, error) && file_make_dirs(plan->workspace, 0700, error) &&
+    return delivery_forget(&recipient, error) && file_make_dirs(plan->workspace, 0700, error) &&
+           writable_record(plan, sandbox->call->locations->state_dir, error) &&
            note_write(plan, sandbox->profile->note_file, error) && view_prepare(&view, error);
 }
 

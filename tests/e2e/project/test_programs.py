@@ -24,11 +24,14 @@ def project(brig):
     assert not ran.exists(), ran.read_text()
 
 
-@pytest.mark.parametrize("sandbox", ["running", "removed"])
+@pytest.mark.parametrize("sandbox", ["running", "removed", "moved"])
 def test_the_system_s_programs_are_used_in_their_place(brig, project, sandbox):
     if sandbox == "removed":
         project("rm", "debian", "--here")
         brig("daemon", "stop")
+    if sandbox == "moved":
+        project.root = project.root.rename(brig.home / "moved")
+        brig.env["PATH"] = f"{project.root}/bin:{brig.env['PATH']}"
     Image(busybox(entry("mark", sandbox))).write_layout(brig, "layout", "v1")
     assert brig.sandbox("debian", "--image", "oci:layout", name="b").sh("cat /mark") == sandbox
     brig.sandbox("debian", "--project", project.root, "--review", name="c")("ssh-config")

@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "tests/unit/unit.h"
 
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -66,6 +67,25 @@ TEST(no_link_leads_to_or_through_a_guest_s_directory)
     AUTO_FREE char *beside = path_join(unit_dir(), "own/beside");
     AUTO_FREE char *loop = path_join(unit_dir(), "own/loop");
     ASSERT_OK(program_check(beside, &error) && program_check(loop, &error), error);
+}
+
+TEST(a_directory_is_known_after_a_move_and_so_is_the_next_in_its_place)
+{
+    AUTO_ERROR struct error error = {0};
+    AUTO_STRLIST struct strlist env = {0};
+    AUTO_FREE char *project = path_join(unit_dir(), "project");
+
+    set_up(&env);
+    ck_assert_int_eq(rename("project", "first"), 0);
+    set_up(&env);
+    ck_assert_int_eq(rename("project", "own/second"), 0);
+
+    AUTO_FREE char *first = path_join(unit_dir(), "first/bin/tool");
+    AUTO_FREE char *second = path_join(unit_dir(), "own/second/bin/tool");
+    AUTO_FREE char *own = path_join(unit_dir(), "own/tool");
+    ASSERT_FAILS(program_check(first, &error), error, ERROR_REFUSED, project);
+    ASSERT_FAILS(program_check(second, &error), error, ERROR_REFUSED, project);
+    ASSERT_OK(program_check(own, &error), error);
 }
 
 TEST(a_child_is_no_guest_s_program_and_finds_none)
