@@ -14,7 +14,7 @@
 
 /* Nearly everyone has one profile directory. The oldest of more than this many is read again. */
 enum {
-    FOLDERS_MAX = 8
+    DIRS_MAX = 8
 };
 
 struct catalog {
@@ -22,8 +22,8 @@ struct catalog {
     size_t built_in_count;
 
     pthread_mutex_t lock; /* guards the rest */
-    struct folder folders[FOLDERS_MAX];
-    size_t next_folder;
+    struct profile_dir dirs[DIRS_MAX];
+    size_t next_dir;
 };
 
 struct catalog *catalog_new(void)
@@ -48,8 +48,8 @@ void catalog_free(struct catalog *catalog)
 {
     if (!catalog)
         return;
-    for (size_t i = 0; i < FOLDERS_MAX; i++)
-        folder_clear(&catalog->folders[i]);
+    for (size_t i = 0; i < DIRS_MAX; i++)
+        profile_dir_clear(&catalog->dirs[i]);
     for (size_t i = 0; i < catalog->built_in_count; i++)
         profile_release(catalog->built_ins[i]);
     free(catalog->built_ins);
@@ -67,37 +67,37 @@ const struct profile *catalog_built_in(const struct catalog *catalog, const char
 }
 
 /* The directory as it is now. The lock must be held. */
-static const struct folder *current_folder(struct catalog *catalog, const char *dir,
-                                           struct error *error)
+static const struct profile_dir *current_dir(struct catalog *catalog, const char *dir_path,
+                                             struct error *error)
 {
-    struct folder *folder = NULL;
-    for (size_t i = 0; i < FOLDERS_MAX && !folder; i++) {
-        if (text_equal(catalog->folders[i].dir, dir))
-            folder = &catalog->folders[i];
+    struct profile_dir *dir = NULL;
+    for (size_t i = 0; i < DIRS_MAX && !dir; i++) {
+        if (text_equal(catalog->dirs[i].path, dir_path))
+            dir = &catalog->dirs[i];
     }
-    if (!folder) {
-        folder = &catalog->folders[catalog->next_folder++ % FOLDERS_MAX];
-        folder_clear(folder);
-        folder->dir = text_copy(dir);
+    if (!dir) {
+        dir = &catalog->dirs[catalog->next_dir++ % DIRS_MAX];
+        profile_dir_clear(dir);
+        dir->path = text_copy(dir_path);
     }
-    return folder_refresh(folder, error) ? folder : NULL;
+    return profile_dir_refresh(dir, error) ? dir : NULL;
 }
 
 /* The name that an alias stands for, or else `name` itself. A name beats an alias, and a built-in
  * alias beats the user's, which is likely left over from the profile that theirs began as. */
-static const char *resolve_alias(const struct catalog *catalog, const struct folder *folder,
+static const char *resolve_alias(const struct catalog *catalog, const struct profile_dir *dir,
                                  const char *name, struct error *error)
 {
-    if (folder_find(folder, name) || catalog_built_in(catalog, name))
+    if (profile_dir_find(dir, name) || catalog_built_in(catalog, name))
         return name;
     for (size_t i = 0; i < catalog->built_in_count; i++) {
         if (strlist_has(&catalog->built_ins[i]->aliases, name))
             return catalog->built_ins[i]->name;
     }
 
-    const struct folder_entry *owner = NULL;
-    for (size_t i = 0; i < folder->count; i++) {
-        const struct folder_entry *entry = &folder->entries[i];
+    const struct profile_file *owner = NULL;
+    for (size_t i = 0; i < dir->count; i++) {
+        const struct profile_file *entry = &dir->entries[i];
         if (!entry->profile || !strlist_has(&entry->profile->aliases, name))
             continue;
         if (owner) {
@@ -117,45 +117,45 @@ static void offer_profile(struct suggestion *guess, const struct profile *profil
         suggestion_offer(guess, profile->aliases.items[i]);
 }
 
-static void fail_unknown(const struct catalog *catalog, const struct folder *folder,
+static void fail_unknown(const struct catalog *catalog, const struct profile_dir *dir,
                          const char *name, struct error *error)
 {
     struct suggestion guess = {.typed = name};
     for (size_t i = 0; i < catalog->built_in_count; i++)
         offer_profile(&guess, catalog->built_ins[i]);
-    for (size_t i = 0; i < folder->count; i++) {
-        if (folder->entries[i].profile)
-            offer_profile(&guess, folder->entries[i].profile);
+    for (size_t i = 0; i < dir->count; i++) {
+        if (dir->entries[i].profile)
+            offer_profile(&guess, dir->entries[i].profile);
     }
     error_set(error, ERROR_NOT_FOUND, "there is no profile \"%s\"%s", name,
               guess.best ? "" : "; `brig profiles` lists them");
     suggestion_explain(&guess, error);
 }
 
-static const struct profile *find_in(const struct catalog *catalog, const struct folder *folder,
+static const struct profile *find_in(const struct catalog *catalog, const struct profile_dir *dir,
                                      const char *typed, struct error *error)
 {
-    const char *name = resolve_alias(catalog, folder, typed, error);
+    const char *name = resolve_alias(catalog, dir, typed, error);
     if (!name)
         return NULL;
 
-    const struct folder_entry *entry = folder_find(folder, name);
+    const struct profile_file *entry = profile_dir_find(dir, name);
     if (entry)
-        return folder_check(folder, entry, error) ? profile_retain(entry->profile) : NULL;
+        return profile_dir_check(dir, entry, error) ? profile_retain(entry->profile) : NULL;
 
     const struct profile *built_in = catalog_built_in(catalog, name);
     if (built_in)
         return profile_retain(built_in);
-    fail_unknown(catalog, folder, name, error);
+    fail_unknown(catalog, dir, name, error);
     return NULL;
 }
 
-const struct profile *catalog_find(struct catalog *catalog, const char *dir, const char *name,
+const struct profile *catalog_find(struct catalog *catalog, const char *dir_path, const char *name,
                                    struct error *error)
 {
     pthread_mutex_lock(&catalog->lock);
-    const struct folder *folder = current_folder(catalog, dir, error);
-    const struct profile *profile = folder ? find_in(catalog, folder, name, error) : NULL;
+    const struct profile_dir *dir = current_dir(catalog, dir_path, error);
+    const struct profile *profile = dir ? find_in(catalog, dir, name, error) : NULL;
     pthread_mutex_unlock(&catalog->lock);
     return profile;
 }
@@ -167,17 +167,17 @@ static int compare_profiles(const void *left, const void *right)
     return strcmp((*a)->name, (*b)->name);
 }
 
-static void list_in(const struct catalog *catalog, const struct folder *folder,
+static void list_in(const struct catalog *catalog, const struct profile_dir *dir,
                     struct catalog_listing *listing)
 {
     for (size_t i = 0; i < catalog->built_in_count; i++) {
-        if (!folder_find(folder, catalog->built_ins[i]->name))
+        if (!profile_dir_find(dir, catalog->built_ins[i]->name))
             *ARRAY_PUSH(listing->profiles, listing->count) = profile_retain(catalog->built_ins[i]);
     }
-    for (size_t i = 0; i < folder->count; i++) {
-        const struct folder_entry *entry = &folder->entries[i];
+    for (size_t i = 0; i < dir->count; i++) {
+        const struct profile_file *entry = &dir->entries[i];
         AUTO_ERROR struct error problem = {0};
-        if (folder_check(folder, entry, &problem))
+        if (profile_dir_check(dir, entry, &problem))
             *ARRAY_PUSH(listing->profiles, listing->count) = profile_retain(entry->profile);
         else
             *ARRAY_PUSH(listing->problems, listing->problem_count) = (struct catalog_problem){
@@ -187,16 +187,16 @@ static void list_in(const struct catalog *catalog, const struct folder *folder,
         qsort(listing->profiles, listing->count, sizeof *listing->profiles, compare_profiles);
 }
 
-bool catalog_list(struct catalog *catalog, const char *dir, struct catalog_listing *listing,
+bool catalog_list(struct catalog *catalog, const char *dir_path, struct catalog_listing *listing,
                   struct error *error)
 {
     *listing = (struct catalog_listing){0};
     pthread_mutex_lock(&catalog->lock);
-    const struct folder *folder = current_folder(catalog, dir, error);
-    if (folder)
-        list_in(catalog, folder, listing);
+    const struct profile_dir *dir = current_dir(catalog, dir_path, error);
+    if (dir)
+        list_in(catalog, dir, listing);
     pthread_mutex_unlock(&catalog->lock);
-    return folder != NULL;
+    return dir != NULL;
 }
 
 void catalog_listing_clear(struct catalog_listing *listing)
@@ -213,15 +213,15 @@ void catalog_listing_clear(struct catalog_listing *listing)
     *listing = (struct catalog_listing){0};
 }
 
-bool catalog_files_of(struct catalog *catalog, const char *dir, const char *name,
+bool catalog_files_of(struct catalog *catalog, const char *dir_path, const char *name,
                       struct strlist *paths, struct error *error)
 {
     pthread_mutex_lock(&catalog->lock);
-    const struct folder *folder = current_folder(catalog, dir, error);
-    const char *resolved = folder ? resolve_alias(catalog, folder, name, error) : NULL;
-    for (size_t i = 0; resolved && i < folder->count; i++) {
-        if (text_equal(folder->entries[i].name, resolved))
-            strlist_add(paths, folder->entries[i].path);
+    const struct profile_dir *dir = current_dir(catalog, dir_path, error);
+    const char *resolved = dir ? resolve_alias(catalog, dir, name, error) : NULL;
+    for (size_t i = 0; resolved && i < dir->count; i++) {
+        if (text_equal(dir->entries[i].name, resolved))
+            strlist_add(paths, dir->entries[i].path);
     }
     pthread_mutex_unlock(&catalog->lock);
     return resolved != NULL;

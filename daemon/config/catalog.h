@@ -11,7 +11,7 @@ void catalog_free(struct catalog *catalog);
 
 /* Finds a profile by name or alias, for profile_release. ERROR_NOT_FOUND comes with a suggestion.
  * A broken file that claims the name is an error, and never gives way to a built-in. */
-const struct profile *catalog_find(struct catalog *catalog, const char *dir, const char *name,
+const struct profile *catalog_find(struct catalog *catalog, const char *dir_path, const char *name,
                                    struct error *error);
 
 /* NULL when there is none. It lasts as long as the catalog. */
@@ -31,10 +31,10 @@ struct catalog_listing {
     size_t problem_count;
 };
 
-bool catalog_list(struct catalog *catalog, const char *dir, struct catalog_listing *listing,
+bool catalog_list(struct catalog *catalog, const char *dir_path, struct catalog_listing *listing,
                   struct error *error);
 void catalog_listing_clear(struct catalog_listing *listing);
 
-/* Appends the files of `dir` that claim a name or alias, whether they can be used or not. */
-bool catalog_files_of(struct catalog *catalog, const char *dir, const char *name,
+/* Appends the files of `dir_path` that claim a name or alias, whether they can be used or not. */
+bool catalog_files_of(struct catalog *catalog, const char *dir_path, const char *name,
                       struct strlist *paths, struct error *error);

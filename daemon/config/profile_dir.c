@@ -14,28 +14,28 @@
 #define BLANKS " \t"
 #define QUOTES "\"'"
 
-static void forget_contents(struct folder_entry *entry)
+static void forget_contents(struct profile_file *entry)
 {
     memory_release(&entry->name);
     memory_release(&entry->problem);
     profile_drop(&entry->profile);
 }
 
-static void drop_entries(struct folder *folder)
+static void drop_entries(struct profile_dir *dir)
 {
-    for (size_t i = 0; i < folder->count; i++) {
-        forget_contents(&folder->entries[i]);
-        free(folder->entries[i].path);
+    for (size_t i = 0; i < dir->count; i++) {
+        forget_contents(&dir->entries[i]);
+        free(dir->entries[i].path);
     }
-    memory_release(&folder->entries);
-    folder->count = 0;
+    memory_release(&dir->entries);
+    dir->count = 0;
 }
 
-void folder_clear(struct folder *folder)
+void profile_dir_clear(struct profile_dir *dir)
 {
-    drop_entries(folder);
-    free(folder->dir);
-    *folder = (struct folder){0};
+    drop_entries(dir);
+    free(dir->path);
+    *dir = (struct profile_dir){0};
 }
 
 /* Where the value starts if `text` starts with the key "name", quoted or not; otherwise NULL. */
@@ -99,7 +99,7 @@ static char *guess_name(const struct buffer *text, const char *path)
     return text_slice(base, strrchr(base, '.') - base);
 }
 
-static void read_entry(struct folder_entry *entry)
+static void read_entry(struct profile_file *entry)
 {
     forget_contents(entry);
     AUTO_BUFFER struct buffer text = {0};
@@ -122,38 +122,38 @@ static bool is_profile_file(const char *name)
             strcasecmp(extension, ".json") == 0);
 }
 
-static bool list_entries(struct folder *folder, struct error *error)
+static bool list_entries(struct profile_dir *dir, struct error *error)
 {
-    drop_entries(folder);
+    drop_entries(dir);
     AUTO_STRLIST struct strlist names = {0};
-    if (!file_list(AT_FDCWD, folder->dir, &names, error))
+    if (!file_list(AT_FDCWD, dir->path, &names, error))
         return error_forgive(error, ERROR_NOT_FOUND);
 
     for (size_t i = 0; i < names.count; i++) {
         if (!is_profile_file(names.items[i]))
             continue;
-        if (folder->count == FOLDER_FILES_MAX)
+        if (dir->count == PROFILE_DIR_FILES_MAX)
             return error_set(error, ERROR_LIMIT, "%s holds more than %d profiles; remove some",
-                             folder->dir, FOLDER_FILES_MAX);
-        ARRAY_PUSH(folder->entries, folder->count)->path = path_join(folder->dir, names.items[i]);
+                             dir->path, PROFILE_DIR_FILES_MAX);
+        ARRAY_PUSH(dir->entries, dir->count)->path = path_join(dir->path, names.items[i]);
     }
     return true;
 }
 
-bool folder_refresh(struct folder *folder, struct error *error)
+bool profile_dir_refresh(struct profile_dir *dir, struct error *error)
 {
     /* Each stamp is taken before the read, so a change during the read shows next time. A zero
      * stamp may also mean that the directory cannot be reached, so it settles nothing. */
-    struct file_stamp stamp = file_stamp_of(folder->dir);
-    if (!stamp.inode || !file_stamp_equal(&stamp, &folder->stamp)) {
-        folder->stamp = (struct file_stamp){0};
-        if (!list_entries(folder, error))
+    struct file_stamp stamp = file_stamp_of(dir->path);
+    if (!stamp.inode || !file_stamp_equal(&stamp, &dir->stamp)) {
+        dir->stamp = (struct file_stamp){0};
+        if (!list_entries(dir, error))
             return false;
-        folder->stamp = stamp;
+        dir->stamp = stamp;
     }
 
-    for (size_t i = 0; i < folder->count; i++) {
-        struct folder_entry *entry = &folder->entries[i];
+    for (size_t i = 0; i < dir->count; i++) {
+        struct profile_file *entry = &dir->entries[i];
         stamp = file_stamp_of(entry->path);
         if (!entry->name || !file_stamp_equal(&stamp, &entry->stamp))
             read_entry(entry);
@@ -162,22 +162,22 @@ bool folder_refresh(struct folder *folder, struct error *error)
     return true;
 }
 
-const struct folder_entry *folder_find(const struct folder *folder, const char *name)
+const struct profile_file *profile_dir_find(const struct profile_dir *dir, const char *name)
 {
-    for (size_t i = 0; i < folder->count; i++) {
-        if (text_equal(folder->entries[i].name, name))
-            return &folder->entries[i];
+    for (size_t i = 0; i < dir->count; i++) {
+        if (text_equal(dir->entries[i].name, name))
+            return &dir->entries[i];
     }
     return NULL;
 }
 
-bool folder_check(const struct folder *folder, const struct folder_entry *entry,
-                  struct error *error)
+bool profile_dir_check(const struct profile_dir *dir, const struct profile_file *entry,
+                       struct error *error)
 {
     if (entry->problem)
         return error_set(error, ERROR_INVALID, "%s", entry->problem);
-    for (size_t i = 0; i < folder->count; i++) {
-        const struct folder_entry *other = &folder->entries[i];
+    for (size_t i = 0; i < dir->count; i++) {
+        const struct profile_file *other = &dir->entries[i];
         if (other != entry && text_equal(other->name, entry->name))
             return error_set(error, ERROR_INVALID,
                              "%s: %s is also named \"%s\"; rename or delete one of them",

@@ -5,10 +5,10 @@
 #include "daemon/config/profile.h"
 
 enum {
-    FOLDER_FILES_MAX = 1024
+    PROFILE_DIR_FILES_MAX = 1024
 };
 
-struct folder_entry {
+struct profile_file {
     char *path;
     struct file_stamp stamp;
     char *name;                    /* for a broken file, the best guess */
@@ -16,22 +16,22 @@ struct folder_entry {
     char *problem;
 };
 
-/* Zero it and set `dir`. */
-struct folder {
-    char *dir;
+/* Zero it and set `path`. */
+struct profile_dir {
+    char *path;
     struct file_stamp stamp;
-    struct folder_entry *entries;
+    struct profile_file *entries;
     size_t count;
 };
 
-void folder_clear(struct folder *folder);
+void profile_dir_clear(struct profile_dir *dir);
 
 /* Reads what has changed. A missing directory is an empty one. */
-bool folder_refresh(struct folder *folder, struct error *error);
+bool profile_dir_refresh(struct profile_dir *dir, struct error *error);
 
 /* The first file that claims a name, or NULL. */
-const struct folder_entry *folder_find(const struct folder *folder, const char *name);
+const struct profile_file *profile_dir_find(const struct profile_dir *dir, const char *name);
 
 /* Fails when the file is broken, or another claims its name too. */
-bool folder_check(const struct folder *folder, const struct folder_entry *entry,
-                  struct error *error);
+bool profile_dir_check(const struct profile_dir *dir, const struct profile_file *entry,
+                       struct error *error);
