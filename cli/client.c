@@ -8,13 +8,13 @@
 #include "common/env.h"
 #include "common/fd.h"
 #include "common/path.h"
+#include "common/program.h"
 #include "common/text.h"
 #include "proto/build.h"
 #include "proto/environment.h"
 #include "proto/line.h"
 #include "proto/reply.h"
 
-#include "common/program.h"
 #include <stdlib.h>
 #include <unistd.h>
 

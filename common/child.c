@@ -4,9 +4,9 @@
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/platform.h"
+#include "common/program.h"
 #include "common/text.h"
 
-#include "common/program.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>

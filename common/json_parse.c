@@ -1,7 +1,6 @@
 /* The one module that includes yajl. Its own tree builder has no depth limit and cuts strings at
  * NUL, so the tree is built here from the callbacks. */
 #include "common/json.h"
-
 #include "common/text.h"
 
 #include <stdlib.h>

@@ -1,6 +1,5 @@
 /* yajl's generator copies invalid UTF-8 through and cannot write a lone surrogate. */
 #include "common/json.h"
-
 #include "common/text.h"
 
 #include <string.h>

@@ -1,5 +1,4 @@
 #include "common/platform.h"
-
 #include "common/text.h"
 
 #include <fcntl.h>

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "common/error.h"
-
 #include "common/strlist.h"
 
 enum progress_kind {

@@ -1,6 +1,5 @@
-#include "common/socket.h"
-
 #include "common/fd.h"
+#include "common/socket.h"
 
 #include <assert.h>
 #include <errno.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/buffer.h"
-
 #include "common/strlist.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 

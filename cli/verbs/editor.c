@@ -4,9 +4,9 @@
 #include "cli/output.h"
 #include "cli/verbs/attach.h"
 #include "common/env.h"
+#include "common/program.h"
 #include "common/text.h"
 
-#include "common/program.h"
 #include <ctype.h>
 #include <string.h>
 

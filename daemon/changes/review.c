@@ -4,10 +4,10 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "daemon/files/entries.h"
-#include "daemon/lib/stored.h"
-
 #include "daemon/files/patterns.h"
 #include "daemon/lib/guest_files.h"
+#include "daemon/lib/stored.h"
+
 #include <fcntl.h>
 #include <string.h>
 

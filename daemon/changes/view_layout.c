@@ -3,15 +3,15 @@
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "daemon/changes/tree_memory.h"
 #include "daemon/config/boundary.h"
 #include "daemon/files/entries.h"
 #include "daemon/files/outer_git.h"
-#include "daemon/files/repository.h"
-
-#include "daemon/changes/tree_memory.h"
 #include "daemon/files/patterns.h"
+#include "daemon/files/repository.h"
 #include "daemon/files/safe_git.h"
 #include "daemon/plan/mounts.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -4,10 +4,10 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/path.h"
+#include "common/program.h"
 #include "common/text.h"
 #include "daemon/changes/view_host.h"
 
-#include "common/program.h"
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>

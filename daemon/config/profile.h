@@ -3,8 +3,8 @@
 #pragma once
 
 #include "common/json.h"
-
 #include "daemon/lib/volume.h"
+
 #include <stdatomic.h>
 
 #define PROFILE_SIZE_MAX (256 * KIB)

@@ -2,10 +2,10 @@
 
 #include "common/confined.h"
 #include "common/fd.h"
-#include "common/text.h"
-
 #include "common/path.h"
 #include "common/program.h"
+#include "common/text.h"
+
 #include <fcntl.h>
 #include <string.h>
 

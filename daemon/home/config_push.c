@@ -6,12 +6,12 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "daemon/files/entries.h"
+#include "daemon/files/patterns.h"
 #include "daemon/files/rules.h"
+#include "daemon/files/safe_git.h"
 #include "daemon/home/seed.h"
 #include "daemon/home/skills.h"
 
-#include "daemon/files/patterns.h"
-#include "daemon/files/safe_git.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>

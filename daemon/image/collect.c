@@ -3,9 +3,9 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "daemon/image/layers.h"
+#include "daemon/image/lease.h"
 #include "daemon/image/owners.h"
 
-#include "daemon/image/lease.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>

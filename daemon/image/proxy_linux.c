@@ -1,12 +1,11 @@
 /* The client of `skopeo experimental-image-proxy`: JSON packets, with blobs as passed pipes. */
-#include "daemon/image/skopeo.h"
-
 #include "common/child.h"
 #include "common/clock.h"
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/socket.h"
 #include "common/text.h"
+#include "daemon/image/skopeo.h"
 
 #include <poll.h>
 #include <string.h>

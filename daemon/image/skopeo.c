@@ -2,12 +2,12 @@
 
 #include "common/child.h"
 #include "common/digest.h"
-#include "common/text.h"
-#include "daemon/image/host_setup.h"
-
 #include "common/env.h"
 #include "common/path.h"
 #include "common/program.h"
+#include "common/text.h"
+#include "daemon/image/host_setup.h"
+
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>

@@ -3,10 +3,10 @@
 #include "common/child.h"
 #include "common/digest.h"
 #include "common/file.h"
+#include "common/program.h"
 #include "common/text.h"
 #include "daemon/image/host_setup.h"
 
-#include "common/program.h"
 #include <string.h>
 
 #define KEY_SIZE_MAX (64 * KIB)

@@ -1,7 +1,6 @@
 /* A form, described for editors and for people. */
-#include "daemon/lib/form.h"
-
 #include "common/text.h"
+#include "daemon/lib/form.h"
 
 enum {
     KEY_COLUMN_WIDTH = 22

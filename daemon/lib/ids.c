@@ -3,10 +3,10 @@
 #include "common/child.h"
 #include "common/clock.h"
 #include "common/fd.h"
+#include "common/program.h"
 #include "common/text.h"
 #include "daemon/lib/id_ranges.h"
 
-#include "common/program.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>

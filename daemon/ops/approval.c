@@ -1,9 +1,8 @@
 /* Approvals wait in each sandbox's bridge, so that they outlast brigd. These ops wait in no
  * sandbox's queue, since whatever holds it may be what waits for an answer. */
-#include "daemon/ops/tables.h"
-
 #include "daemon/bridge/link.h"
 #include "daemon/lib/contract/bridge.h"
+#include "daemon/ops/tables.h"
 #include "daemon/sandbox/inventory.h"
 
 /* NULL for a sandbox whose bridge is not running, with no error. */

@@ -1,10 +1,9 @@
-#include "daemon/ops/tables.h"
-
 #include "common/text.h"
 #include "daemon/config/catalog.h"
 #include "daemon/config/image_reference.h"
 #include "daemon/image/collect.h"
 #include "daemon/image/obtain.h"
+#include "daemon/ops/tables.h"
 #include "daemon/sandbox/sandbox.h"
 
 #include <string.h>

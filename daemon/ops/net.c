@@ -1,9 +1,8 @@
-#include "daemon/ops/tables.h"
-
 #include "common/text.h"
 #include "daemon/lib/net_port.h"
 #include "daemon/lib/net_rule.h"
 #include "daemon/ops/net_log.h"
+#include "daemon/ops/tables.h"
 #include "daemon/sandbox/address.h"
 #include "daemon/sandbox/areas.h"
 #include "daemon/sandbox/live.h"

@@ -1,5 +1,3 @@
-#include "daemon/ops/tables.h"
-
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
@@ -7,8 +5,9 @@
 #include "daemon/config/profile_export.h"
 #include "daemon/config/profile_rules.h"
 #include "daemon/home/config_push.h"
-
+#include "daemon/ops/tables.h"
 #include "daemon/sandbox/areas.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 

@@ -1,4 +1,5 @@
 #include "daemon/config/project.h"
+
 #include "common/fd.h"
 #include "common/file.h"
 #include "common/path.h"

@@ -1,17 +1,17 @@
-#include "daemon/ops/tables.h"
+#include "daemon/receipts/receipts.h"
 
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "daemon/ops/tables.h"
+#include "daemon/plan/mounts.h"
 #include "daemon/receipts/ledger_segments.h"
 #include "daemon/receipts/receipt_key.h"
-#include "daemon/receipts/receipts.h"
 #include "daemon/receipts/verify.h"
 #include "daemon/sandbox/inventory.h"
-
-#include "daemon/plan/mounts.h"
 #include "daemon/sandbox/selection.h"
+
 #include <string.h>
 #include <unistd.h>
 

@@ -2,9 +2,9 @@
 #include "daemon/changes/transfer.h"
 #include "daemon/ops/review_request.h"
 #include "daemon/ops/tables.h"
-
 #include "daemon/sandbox/areas.h"
 #include "daemon/sandbox/ending.h"
+
 #include <fcntl.h>
 
 static bool review_diff(struct call *call, struct error *error)

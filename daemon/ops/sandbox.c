@@ -1,14 +1,13 @@
-#include "daemon/ops/tables.h"
-
 #include "daemon/changes/view_host.h"
+#include "daemon/ops/tables.h"
 #include "daemon/sandbox/address.h"
+#include "daemon/sandbox/areas.h"
 #include "daemon/sandbox/command.h"
+#include "daemon/sandbox/ending.h"
 #include "daemon/sandbox/envelope.h"
 #include "daemon/sandbox/inventory.h"
 #include "daemon/sandbox/sessions.h"
 
-#include "daemon/sandbox/areas.h"
-#include "daemon/sandbox/ending.h"
 #include <string.h>
 
 static bool run_ensure(struct call *call, struct error *error)

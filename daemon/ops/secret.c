@@ -1,11 +1,10 @@
-#include "daemon/ops/tables.h"
-
 #include "common/text.h"
-#include "daemon/secret/import.h"
-
 #include "daemon/config/catalog.h"
+#include "daemon/ops/tables.h"
 #include "daemon/sandbox/areas.h"
 #include "daemon/sandbox/live.h"
+#include "daemon/secret/import.h"
+
 #include <stdlib.h>
 #include <string.h>
 

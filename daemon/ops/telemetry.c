@@ -1,7 +1,6 @@
-#include "daemon/ops/tables.h"
-
 #include "common/text.h"
 #include "daemon/driver/hull/program.h"
+#include "daemon/ops/tables.h"
 #include "daemon/sandbox/sandbox.h"
 
 static bool ask_hull(struct call *call, const char *program, const char *action,

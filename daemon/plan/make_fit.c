@@ -1,7 +1,6 @@
 /* What becomes of a plan that wants more than its runtime can do. */
-#include "daemon/plan/make.h"
-
 #include "common/text.h"
+#include "daemon/plan/make.h"
 
 #define BUILTIN "BRIG_RUNTIME=builtin"
 

@@ -1,8 +1,7 @@
-#include "daemon/plan/make.h"
-
 #include "common/text.h"
 #include "daemon/lib/net_port.h"
 #include "daemon/lib/net_rule.h"
+#include "daemon/plan/make.h"
 
 static char *canonical_port(const char *text, struct error *error)
 {

@@ -1,7 +1,6 @@
-#include "daemon/plan/make.h"
-
 #include "common/path.h"
 #include "common/text.h"
+#include "daemon/plan/make.h"
 
 #include <string.h>
 

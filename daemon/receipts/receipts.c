@@ -3,9 +3,9 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "daemon/lib/journal.h"
+#include "daemon/plan/mounts.h"
 #include "daemon/receipts/journal_watcher.h"
 
-#include "daemon/plan/mounts.h"
 #include <stdlib.h>
 #include <string.h>
 

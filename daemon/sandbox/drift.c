@@ -3,8 +3,8 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
-
 #include "daemon/plan/mounts.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 

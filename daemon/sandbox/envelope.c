@@ -1,9 +1,9 @@
 #include "daemon/sandbox/envelope.h"
 
 #include "common/text.h"
-
 #include "daemon/plan/describe.h"
 #include "daemon/sandbox/areas.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 

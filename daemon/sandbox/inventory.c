@@ -3,9 +3,9 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "daemon/lib/guest_files.h"
 #include "daemon/sandbox/naming.h"
 
-#include "daemon/lib/guest_files.h"
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>

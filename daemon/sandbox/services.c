@@ -7,9 +7,9 @@
 #include "daemon/receipts/receipts.h"
 #include "daemon/sandbox/boot_limiter.h"
 #include "daemon/sandbox/inventory.h"
+#include "daemon/sandbox/writable.h"
 #include "daemon/secret/secret_cache.h"
 
-#include "daemon/sandbox/writable.h"
 #include <uv.h>
 
 enum {

@@ -1,11 +1,10 @@
 /* Decides what one command is given. */
-#include "daemon/secret/grants.h"
-
 #include "common/clock.h"
 #include "common/env.h"
 #include "common/text.h"
 #include "daemon/secret/document.h"
 #include "daemon/secret/dotenv.h"
+#include "daemon/secret/grants.h"
 #include "daemon/secret/host_file.h"
 
 #include <stdlib.h>

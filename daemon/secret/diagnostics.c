@@ -1,10 +1,9 @@
 /* What is missing or amiss in a command's credentials. */
-#include "daemon/secret/grants.h"
-
 #include "common/clock.h"
 #include "common/confined.h"
 #include "common/fd.h"
 #include "common/text.h"
+#include "daemon/secret/grants.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -5,15 +5,14 @@
  * at 4 KiB. So a secret is written in hexadecimal, in as many items as that needs. The first has
  * the secret's name as its account, and holds "brig1:GENERATION:COUNT:HEX". It is written last, so
  * a reader gets the whole of the old secret or the whole of the new one. */
-#include "daemon/secret/store.h"
-
 #include "common/child.h"
 #include "common/clock.h"
 #include "common/digest.h"
 #include "common/env.h"
-#include "common/text.h"
-
 #include "common/program.h"
+#include "common/text.h"
+#include "daemon/secret/store.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>

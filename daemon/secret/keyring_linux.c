@@ -1,11 +1,10 @@
 /* The Secret Service, by way of brig-keyring. In a process of its own, libsecret's threads and
  * libraries stay out of brigd, each caller can have its own bus, and a deadline is a kill. */
-#include "daemon/secret/store.h"
-
 #include "common/child.h"
 #include "common/env.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "daemon/secret/store.h"
 #include "proto/reply.h"
 
 #include <unistd.h>

@@ -1,9 +1,8 @@
 /* Credentials by name, for the envelope, `info` and receipts. */
-#include "daemon/secret/grants.h"
-
 #include "common/text.h"
 #include "daemon/secret/delivery.h"
 #include "daemon/secret/document.h"
+#include "daemon/secret/grants.h"
 
 static const char *const kind_names[] = {
     [GRANT_VARIABLE] = "variable",

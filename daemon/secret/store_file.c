@@ -1,11 +1,10 @@
 /* The store for a host with no keyring: one file for each secret, which only the user can read. */
-#include "daemon/secret/store.h"
-
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "daemon/lib/stored.h"
+#include "daemon/secret/store.h"
 
 #include <fcntl.h>
 #include <string.h>

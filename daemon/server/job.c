@@ -3,10 +3,10 @@
 #include "common/clock.h"
 #include "common/env.h"
 #include "common/text.h"
+#include "daemon/server/dispatch.h"
 #include "daemon/server/state_lock.h"
 #include "proto/reply.h"
 
-#include "daemon/server/dispatch.h"
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>

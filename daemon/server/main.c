@@ -1,15 +1,15 @@
 /* brigd: owns the sandboxes, and speaks line-delimited JSON on a unix socket. */
 #include "common/env.h"
 #include "common/fd.h"
+#include "common/program.h"
 #include "common/text.h"
+#include "daemon/sandbox/live.h"
 #include "daemon/server/background.h"
+#include "daemon/server/drivers.h"
 #include "daemon/server/schema.h"
 #include "daemon/server/server.h"
 #include "daemon/server/state_lock.h"
 
-#include "common/program.h"
-#include "daemon/sandbox/live.h"
-#include "daemon/server/drivers.h"
 #include <fcntl.h>
 #include <getopt.h>
 #include <signal.h>

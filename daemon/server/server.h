@@ -3,6 +3,7 @@
 
 #include "daemon/sandbox/services.h"
 #include "daemon/server/mailbox.h"
+
 #include <stdatomic.h>
 
 enum {

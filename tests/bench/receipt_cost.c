@@ -3,8 +3,8 @@
 #include "daemon/lib/journal.h"
 #include "daemon/receipts/ledger.h"
 #include "daemon/receipts/receipts.h"
-
 #include "daemon/sandbox/command.h"
+
 #include <stdio.h>
 #include <time.h>
 

@@ -1,10 +1,9 @@
 /* A guest writes the file that `secret save` reads, and may have written a project's .env. */
 /* Sources: daemon/secret/document.c daemon/secret/dotenv.c daemon/secret/host_file.c */
-#include "tests/fuzz/fuzz.h"
-
 #include "daemon/secret/document.h"
 #include "daemon/secret/dotenv.h"
 #include "daemon/secret/host_file.h"
+#include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>
 

@@ -1,10 +1,9 @@
 /* Any text is refused with a reason, or is a profile whose copy reads back under its new name. */
 /* Sources: daemon/config/profile_export.c daemon/lib/form.c daemon/config/profile.c */
 /* Sources: daemon/config/profile_rules.c daemon/lib/yaml.c */
-#include "tests/fuzz/fuzz.h"
-
 #include "common/text.h"
 #include "daemon/config/profile_export.h"
+#include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,8 @@
 /* Sources: daemon/receipts/receipt.c daemon/receipts/receipt_key.c daemon/lib/stored.c */
 /* Libraries: brig_json brig_digest PkgConfig::CRYPTO */
-#include "tests/fuzz/fuzz.h"
-
 #include "common/text.h"
 #include "daemon/receipts/receipt.h"
+#include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,6 @@
 /* Sources: daemon/config/image_reference.c daemon/lib/url.c */
-#include "daemon/config/image_reference.h"
-
 #include "common/text.h"
+#include "daemon/config/image_reference.h"
 #include "daemon/lib/url.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,10 +1,9 @@
 /* Sources: daemon/ops/runbook/runbook.c daemon/ops/runbook/shell_line.c */
 /* Libraries: brig_yaml brig_digest */
-#include "tests/fuzz/fuzz.h"
-
 #include "common/text.h"
 #include "daemon/ops/runbook/runbook.h"
 #include "daemon/ops/runbook/shell_line.h"
+#include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>
 

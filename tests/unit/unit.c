@@ -2,9 +2,9 @@
 
 #include "common/file.h"
 #include "common/path.h"
+#include "common/program.h"
 #include "common/text.h"
 
-#include "common/program.h"
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>

@@ -4,12 +4,12 @@
 #include "common/env.h"
 #include "common/file.h"
 #include "common/path.h"
+#include "common/program.h"
 #include "common/text.h"
 #include "daemon/lib/contract/shim.h"
 #include "daemon/lib/ids.h"
 #include "daemon/lib/vm_host.h"
 
-#include "common/program.h"
 #include <string.h>
 #include <unistd.h>
 

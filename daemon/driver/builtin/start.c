@@ -11,10 +11,10 @@
 #include "daemon/image/host_setup.h"
 #include "daemon/image/image.h"
 #include "daemon/lib/contract/shim.h"
+#include "daemon/plan/mounts.h"
 #include "proto/line.h"
 #include "proto/reply.h"
 
-#include "daemon/plan/mounts.h"
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/file.h>

@@ -6,9 +6,9 @@
 #include "common/text.h"
 #include "daemon/driver/builtin/steps.h"
 #include "daemon/lib/contract/shim.h"
+#include "daemon/lib/guest_files.h"
 #include "daemon/lib/shim_status.h"
 
-#include "daemon/lib/guest_files.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>

@@ -2,10 +2,10 @@
 
 #include "common/child.h"
 #include "common/env.h"
+#include "common/program.h"
 #include "common/text.h"
 #include "daemon/lib/contract/attach.h"
 
-#include "common/program.h"
 #include <string.h>
 #include <unistd.h>
 

@@ -4,9 +4,9 @@
 #include "common/clock.h"
 #include "common/env.h"
 #include "common/fd.h"
+#include "common/program.h"
 #include "common/text.h"
 
-#include "common/program.h"
 #include <strings.h>
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -3,6 +3,7 @@
  * daemon/lib/contract/bridge_stream.h. */
 #include "common/clock.h"
 #include "common/fd.h"
+#include "common/program.h"
 #include "common/socket.h"
 #include "common/text.h"
 #include "daemon/helpers/bridge/approvals.h"
@@ -13,7 +14,6 @@
 #include "proto/line.h"
 #include "proto/reply.h"
 
-#include "common/program.h"
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>

@@ -5,13 +5,12 @@
 
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <linux/ipv6.h>
 #include <net/if.h>
 #include <net/route.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
-
-#include <linux/ipv6.h>
 
 #define INTERFACE "eth0"
 #define NETMASK "255.255.255.0"

@@ -1,6 +1,7 @@
 /* A sandbox's boot and its end, step by step. */
 #include "common/fd.h"
 #include "common/path.h"
+#include "common/program.h"
 #include "common/socket.h"
 #include "daemon/helpers/shim/bridge.h"
 #include "daemon/helpers/shim/shares.h"
@@ -11,7 +12,6 @@
 #include "daemon/lib/ids.h"
 #include "daemon/lib/journal.h"
 
-#include "common/program.h"
 #include <linux/securebits.h>
 #include <stdio.h>
 #include <sys/fsuid.h>

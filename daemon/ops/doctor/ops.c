@@ -1,12 +1,12 @@
 #include "daemon/ops/doctor/ops.h"
 
+#include "common/program.h"
 #include "common/text.h"
 #include "daemon/config/catalog.h"
 #include "daemon/ops/doctor/trial_boot.h"
 #include "daemon/sandbox/sandbox.h"
 #include "daemon/secret/store.h"
 
-#include "common/program.h"
 #include <sys/statvfs.h>
 
 #define FREE_SPACE_MIN (2048 * MIB) /* the base image and one agent */

@@ -6,9 +6,9 @@
 #include "common/fd.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "daemon/sandbox/ending.h"
 #include "daemon/sandbox/lifecycle.h"
 
-#include "daemon/sandbox/ending.h"
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>

@@ -3,9 +3,9 @@
 #include "common/child.h"
 #include "common/digest.h"
 #include "common/env.h"
+#include "common/program.h"
 #include "common/text.h"
 
-#include "common/program.h"
 #include <unistd.h>
 
 #define PNG_SIGNATURE "\x89PNG\r\n\x1a\n"

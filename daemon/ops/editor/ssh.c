@@ -4,11 +4,11 @@
 #include "common/env.h"
 #include "common/file.h"
 #include "common/path.h"
+#include "common/program.h"
 #include "common/text.h"
 #include "daemon/sandbox/inventory.h"
 #include "specs/specs.h"
 
-#include "common/program.h"
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>

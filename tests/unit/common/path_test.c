@@ -1,5 +1,4 @@
 #include "common/path.h"
-
 #include "common/text.h"
 #include "tests/unit/unit.h"
 

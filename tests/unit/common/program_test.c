@@ -1,9 +1,8 @@
-#include "common/program.h"
-
 #include "common/child.h"
 #include "common/env.h"
 #include "common/guest_dirs.h"
 #include "common/path.h"
+#include "common/program.h"
 #include "common/text.h"
 #include "tests/unit/unit.h"
 

@@ -1,6 +1,5 @@
-#include "daemon/config/catalog.h"
-
 #include "common/text.h"
+#include "daemon/config/catalog.h"
 #include "tests/unit/unit.h"
 
 #include <stdio.h>

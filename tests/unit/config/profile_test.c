@@ -1,6 +1,5 @@
-#include "daemon/config/profile.h"
-
 #include "common/text.h"
+#include "daemon/config/profile.h"
 #include "daemon/config/profile_export.h"
 #include "specs/specs.h"
 #include "tests/unit/unit.h"

@@ -1,5 +1,4 @@
 #include "daemon/lib/yaml.h"
-
 #include "tests/unit/unit.h"
 
 #include <string.h>

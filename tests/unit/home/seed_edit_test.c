@@ -1,5 +1,4 @@
 #include "daemon/home/seed_edit.h"
-
 #include "tests/unit/unit.h"
 
 #include <string.h>

@@ -1,6 +1,5 @@
-#include "daemon/helpers/layer/gunzip.h"
-
 #include "common/child.h"
+#include "daemon/helpers/layer/gunzip.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>

@@ -1,7 +1,6 @@
-#include "daemon/config/recipe.h"
-
 #include "common/path.h"
 #include "common/text.h"
+#include "daemon/config/recipe.h"
 #include "daemon/lib/yaml.h"
 #include "specs/specs.h"
 #include "tests/unit/unit.h"

@@ -1,5 +1,4 @@
 #include "daemon/config/image_reference.h"
-
 #include "tests/unit/unit.h"
 
 #define DIGEST "sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"

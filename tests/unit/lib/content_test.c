@@ -1,6 +1,5 @@
-#include "daemon/lib/content.h"
-
 #include "common/path.h"
+#include "daemon/lib/content.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>

@@ -1,5 +1,4 @@
 #include "daemon/lib/file_cache.h"
-
 #include "tests/unit/unit.h"
 
 TEST(an_answer_holds_until_any_of_its_files_changes)

@@ -1,5 +1,4 @@
 #include "daemon/lib/stored.h"
-
 #include "tests/unit/unit.h"
 
 static void assert_written(const struct stored_format *format, struct json *object,

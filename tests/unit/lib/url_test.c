@@ -1,6 +1,5 @@
-#include "daemon/lib/url.h"
-
 #include "common/memory.h"
+#include "daemon/lib/url.h"
 #include "tests/unit/unit.h"
 
 TEST(a_url_loses_its_credentials)

@@ -1,6 +1,5 @@
-#include "daemon/helpers/shim/net/dns_message.h"
-
 #include "common/text.h"
+#include "daemon/helpers/shim/net/dns_message.h"
 #include "daemon/helpers/shim/net/names.h"
 #include "tests/unit/net/sample.h"
 #include "tests/unit/unit.h"

@@ -1,5 +1,4 @@
 #include "daemon/helpers/shim/net/proxy.h"
-
 #include "tests/unit/net/sample.h"
 #include "tests/unit/unit.h"
 

@@ -1,6 +1,5 @@
-#include "daemon/lib/net_rule.h"
-
 #include "daemon/lib/net_port.h"
+#include "daemon/lib/net_rule.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>

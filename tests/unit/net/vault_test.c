@@ -1,5 +1,4 @@
 #include "daemon/helpers/broker/vault.h"
-
 #include "tests/unit/net/sample.h"
 #include "tests/unit/unit.h"
 

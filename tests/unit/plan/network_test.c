@@ -1,12 +1,11 @@
-#include "daemon/plan/describe.h"
-#include "daemon/plan/make.h"
-
 #include "common/text.h"
 #include "daemon/config/profile.h"
 #include "daemon/lib/journal.h"
 #include "daemon/lib/net_rule.h"
 #include "daemon/lib/yaml.h"
 #include "daemon/ops/net_log.h"
+#include "daemon/plan/describe.h"
+#include "daemon/plan/make.h"
 #include "specs/specs.h"
 #include "tests/unit/unit.h"
 

@@ -1,4 +1,5 @@
 #include "common/path.h"
+#include "common/program.h"
 #include "common/text.h"
 #include "daemon/files/entries.h"
 #include "daemon/files/git_config.h"
@@ -7,7 +8,6 @@
 #include "daemon/files/prefilter.h"
 #include "tests/unit/unit.h"
 
-#include "common/program.h"
 #include <fcntl.h>
 #include <stdlib.h>
 

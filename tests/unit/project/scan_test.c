@@ -1,6 +1,7 @@
 #include "common/child.h"
 #include "common/file.h"
 #include "common/path.h"
+#include "common/program.h"
 #include "common/text.h"
 #include "daemon/files/entries.h"
 #include "daemon/files/outer_git.h"
@@ -8,7 +9,6 @@
 #include "daemon/files/scan.h"
 #include "tests/unit/unit.h"
 
-#include "common/program.h"
 #include <stdlib.h>
 
 /* Each test is a process of its own, which ends with these still in use. */

@@ -1,7 +1,6 @@
-#include "daemon/lib/journal.h"
-
 #include "common/file.h"
 #include "common/text.h"
+#include "daemon/lib/journal.h"
 #include "tests/unit/unit.h"
 
 #include <stdio.h>

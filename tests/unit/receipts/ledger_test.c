@@ -1,6 +1,5 @@
-#include "daemon/receipts/ledger.h"
-
 #include "common/file.h"
+#include "daemon/receipts/ledger.h"
 #include "daemon/receipts/ledger_segments.h"
 #include "daemon/receipts/receipt_key.h"
 #include "daemon/receipts/verify.h"

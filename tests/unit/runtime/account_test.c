@@ -1,5 +1,4 @@
 #include "daemon/lib/account.h"
-
 #include "daemon/lib/id_ranges.h"
 #include "tests/unit/unit.h"
 

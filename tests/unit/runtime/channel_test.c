@@ -1,6 +1,5 @@
-#include "daemon/lib/channel/channel.h"
-
 #include "common/fd.h"
+#include "daemon/lib/channel/channel.h"
 #include "tests/unit/unit.h"
 
 #include <errno.h>

@@ -1,6 +1,5 @@
-#include "common/socket.h"
-
 #include "common/fd.h"
+#include "common/socket.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>

@@ -1,5 +1,4 @@
 #include "daemon/helpers/attach/terminal_filter.h"
-
 #include "tests/unit/unit.h"
 
 #include <string.h>

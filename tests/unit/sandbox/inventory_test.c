@@ -1,7 +1,6 @@
-#include "daemon/sandbox/inventory.h"
-
 #include "common/clock.h"
 #include "common/file.h"
+#include "daemon/sandbox/inventory.h"
 #include "tests/unit/unit.h"
 
 #include <pthread.h>

@@ -1,5 +1,4 @@
 #include "daemon/secret/document.h"
-
 #include "tests/unit/unit.h"
 
 static const struct profile_secret whole = {.name = "a"};

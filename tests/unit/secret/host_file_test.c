@@ -1,6 +1,5 @@
-#include "daemon/secret/host_file.h"
-
 #include "daemon/secret/dotenv.h"
+#include "daemon/secret/host_file.h"
 #include "tests/unit/unit.h"
 
 #include <unistd.h>

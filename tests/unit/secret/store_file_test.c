@@ -1,6 +1,5 @@
-#include "daemon/secret/store.h"
-
 #include "common/text.h"
+#include "daemon/secret/store.h"
 #include "tests/unit/unit.h"
 
 #include <sys/stat.h>

@@ -4,8 +4,8 @@
 #include "daemon/helpers/shim/loop/watch.h"
 #include "daemon/helpers/shim/net/relay.h"
 #include "daemon/lib/net_port.h"
-
 #include "daemon/lib/net_socket.h"
+
 #include <stdlib.h>
 #include <sys/queue.h>
 

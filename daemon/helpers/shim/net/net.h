@@ -6,6 +6,7 @@
 #pragma once
 
 #include "daemon/plan/plan.h"
+
 #include <uv.h>
 
 /* For the guest's /etc/resolv.conf, at both isolation levels. */

@@ -16,6 +16,7 @@
 
 /* These yield to the C library's definitions only if they come after them. */
 #include "daemon/lib/net_socket.h"
+
 #include <linux/netfilter_ipv4.h>
 #include <linux/rtnetlink.h>
 
