@@ -49,7 +49,7 @@ struct driver {
     const char *name;
 
     /* Declares what it can do on this host, with these settings; plan_make refuses the rest. It is
-     * on the warm path, so it looks once and then uses the cache.  */
+     * on the warm path, so it looks once and then uses the cache. */
     bool (*probe)(const struct sandbox_handle *handle, const struct settings *settings,
                   bool as_root, struct runtime_offer *offer, struct error *error);
 

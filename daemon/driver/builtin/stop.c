@@ -93,6 +93,20 @@ static bool has(const struct sandbox_handle *handle, const char *name)
     return access(path, F_OK) == 0;
 }
 
+static void report_unsaved(const struct sandbox_handle *handle, const struct progress *progress)
+{
+    AUTO_FREE char *path = path_join(handle->dir, SHIM_UNSAVED);
+    AUTO_ERROR struct error none = {0};
+    AUTO_BUFFER struct buffer causes = {0};
+
+    if (!file_read(path, MIB, &causes, &none))
+        return;
+    progress_say(progress, PROGRESS_WARNING,
+                 "%s has stopped, and its last change to a file did not reach its workspace: %s",
+                 handle->name, causes.length ? buffer_text(&causes) : "the disk may be full");
+    unlink(path);
+}
+
 bool builtin_stop(const struct sandbox_handle *handle, const struct progress *progress,
                   struct error *error)
 {
@@ -105,6 +119,7 @@ bool builtin_stop(const struct sandbox_handle *handle, const struct progress *pr
     if (!end_processes(status_fd, error))
         return false;
 
+    report_unsaved(handle, progress);
     if ((has(handle, SHIM_SHARES) || has(handle, SHIM_CGROUPS)) && !tidy(handle, &untidy))
         progress_say(progress, PROGRESS_WARNING, "files that sudo made in %s may not be yours: %s",
                      handle->name, untidy.message);

@@ -8,13 +8,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/inotify.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-#define DRAFT ".brig-mirror.tmp"
 #define CHANGES (IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE | IN_CREATE | IN_DELETE | IN_MOVE)
 
 #define FILE_MAX (512 * MIB)
@@ -32,10 +32,12 @@ struct side {
 struct pair {
     char *name;
     struct side host, guest;
+    struct error unsaved; /* why the last pass left the host without the guest's change */
 };
 
 struct mirror {
     uv_loop_t *loop;
+    char *draft; /* the name under which a copy is made */
     int inotify_fd;
     struct watch *watch;
     struct alarm *delay;
@@ -58,6 +60,13 @@ static struct file_stamp stamp_of(const struct side *side, const char *name)
     return file_stamp_from(&status);
 }
 
+static bool has_changed(const struct side *side, const char *name)
+{
+    struct file_stamp stamp = stamp_of(side, name);
+
+    return !file_stamp_equal(&stamp, &side->stamp);
+}
+
 static bool write_draft(int source_fd, int draft_fd, struct error *error)
 {
     struct stat status;
@@ -77,11 +86,12 @@ static bool write_draft(int source_fd, int draft_fd, struct error *error)
 
 /* The stamp is the draft's own, since a change that follows the rename at once must differ from it.
  * Only the time of the rename itself is taken afterwards. */
-static bool install_draft(int draft_fd, struct side *to, const char *name, struct error *error)
+static bool install_draft(int draft_fd, const char *draft, struct side *to, const char *name,
+                          struct error *error)
 {
     struct stat before, after;
 
-    if (fstat(draft_fd, &before) < 0 || renameat(to->dir_fd, DRAFT, to->dir_fd, name) < 0 ||
+    if (fstat(draft_fd, &before) < 0 || renameat(to->dir_fd, draft, to->dir_fd, name) < 0 ||
         fstat(draft_fd, &after) < 0)
         return error_errno(error, "cannot replace it");
     before.st_ctim = after.st_ctim;
@@ -89,19 +99,30 @@ static bool install_draft(int draft_fd, struct side *to, const char *name, struc
     return true;
 }
 
-static bool replace(int source_fd, struct side *to, const char *name, struct error *error)
+/* A save that the guest makes during a copy stands, and the next pass takes it to the host. */
+static bool check_replaceable(const struct pair *pair, const struct side *to, struct error *error)
 {
-    unlinkat(to->dir_fd, DRAFT, 0);
-
-    AUTO_CLOSE int fd = confined_open(to->dir_fd, DRAFT, O_WRONLY | O_CREAT | O_EXCL, 0600, error);
-    if (fd >= 0 && write_draft(source_fd, fd, error) && install_draft(fd, to, name, error))
-        return true;
-    unlinkat(to->dir_fd, DRAFT, 0);
-    return error_wrap(error, "%s", name);
+    return to == &pair->host || !has_changed(to, pair->name) ||
+           error_set(error, ERROR_EXISTS, "the guest has changed it meanwhile");
 }
 
-static bool copy(const char *name, struct side *from, struct side *to, struct error *error)
+static bool replace(int source_fd, const char *draft, const struct pair *pair, struct side *to,
+                    struct error *error)
 {
+    unlinkat(to->dir_fd, draft, 0);
+
+    AUTO_CLOSE int fd = confined_open(to->dir_fd, draft, O_WRONLY | O_CREAT | O_EXCL, 0600, error);
+    if (fd >= 0 && write_draft(source_fd, fd, error) && check_replaceable(pair, to, error) &&
+        install_draft(fd, draft, to, pair->name, error))
+        return true;
+    unlinkat(to->dir_fd, draft, 0);
+    return error_wrap(error, "%s", pair->name);
+}
+
+static bool copy(const char *draft, struct pair *pair, struct side *to, struct error *error)
+{
+    const char *name = pair->name;
+    struct side *from = to == &pair->host ? &pair->guest : &pair->host;
     struct file_stamp copied = stamp_of(from, name);
     AUTO_CLOSE int source_fd = confined_open(from->dir_fd, name, O_RDONLY, 0, error);
 
@@ -110,18 +131,11 @@ static bool copy(const char *name, struct side *from, struct side *to, struct er
             return false;
         to->stamp = unlinkat(to->dir_fd, name, 0) == 0 || errno == ENOENT ? (struct file_stamp){0}
                                                                           : stamp_of(to, name);
-    } else if (!replace(source_fd, to, name, error)) {
+    } else if (!replace(source_fd, draft, pair, to, error)) {
         return false;
     }
     from->stamp = copied;
     return true;
-}
-
-static bool has_changed(const struct side *side, const char *name)
-{
-    struct file_stamp stamp = stamp_of(side, name);
-
-    return !file_stamp_equal(&stamp, &side->stamp);
 }
 
 /* If both have changed, the guest's is the one in use. A copy that fails is tried again. */
@@ -131,13 +145,14 @@ static void copy_changes(void *context)
 
     pthread_mutex_lock(&mirror->copying);
     for (size_t i = 0; i < mirror->pair_count; i++) {
-        AUTO_ERROR struct error error = {0};
+        AUTO_ERROR struct error still_on_the_host = {0};
         struct pair *pair = &mirror->pairs[i];
 
+        error_clear(&pair->unsaved);
         if (has_changed(&pair->guest, pair->name))
-            copy(pair->name, &pair->guest, &pair->host, &error);
+            copy(mirror->draft, pair, &pair->host, &pair->unsaved);
         else if (has_changed(&pair->host, pair->name))
-            copy(pair->name, &pair->host, &pair->guest, &error);
+            copy(mirror->draft, pair, &pair->guest, &still_on_the_host);
     }
     pthread_mutex_unlock(&mirror->copying);
 }
@@ -189,12 +204,18 @@ void mirror_observe(struct mirror *mirror, void (*on_pass)(void *context), void 
     mirror->context = context;
 }
 
-void mirror_finish(struct mirror *mirror)
+void mirror_finish(struct mirror *mirror, struct strlist *unsaved)
 {
     if (!mirror)
         return;
     copy_changes(mirror);
     mirror->finished = mirror->requested;
+
+    pthread_mutex_lock(&mirror->copying);
+    for (size_t i = 0; i < mirror->pair_count; i++)
+        if (mirror->pairs[i].unsaved.message)
+            strlist_add(unsaved, mirror->pairs[i].unsaved.message);
+    pthread_mutex_unlock(&mirror->copying);
 }
 
 static void on_delay(void *context)
@@ -219,11 +240,12 @@ static void on_events(void *context, int events)
     alarm_set(mirror->delay, DELAY_MS);
 }
 
-struct mirror *mirror_new(uv_loop_t *loop)
+struct mirror *mirror_new(uv_loop_t *loop, uint64_t id)
 {
     struct mirror *mirror = memory_new(sizeof *mirror);
 
     mirror->loop = loop;
+    mirror->draft = text_printf(".brig-mirror-%" PRIu64 ".tmp", id);
     pthread_mutex_init(&mirror->copying, NULL);
     mirror->inotify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     if (mirror->inotify_fd >= 0)
@@ -249,7 +271,7 @@ bool mirror_add(struct mirror *mirror, int host_dir_fd, int guest_dir_fd, const 
     *pair = (struct pair){text_copy(name), {host_dir_fd}, {guest_dir_fd}};
     watch(mirror, host_dir_fd);
     watch(mirror, guest_dir_fd);
-    return copy(name, &pair->host, &pair->guest, error);
+    return copy(mirror->draft, pair, &pair->guest, error);
 }
 
 bool mirror_has(const struct mirror *mirror, int guest_dir_fd, const char *name)

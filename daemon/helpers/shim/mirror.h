@@ -5,10 +5,13 @@
 #pragma once
 
 #include "common/error.h"
+#include "common/strlist.h"
 
 #include <uv.h>
 
-struct mirror *mirror_new(uv_loop_t *loop);
+/* Sandboxes can share a workspace, so each needs an `id` of its own. With the same one at each
+ * boot, the next copy clears away what a shim that was killed has left. */
+struct mirror *mirror_new(uv_loop_t *loop, uint64_t id);
 
 /* Mirrors the file `name` between two directories, starting from the host's. It takes over both
  * descriptors. */
@@ -26,5 +29,6 @@ bool mirror_has_finished(const struct mirror *mirror, uint64_t pass);
 /* `on_pass` is called on the loop as each pass finishes. Accepts NULL. */
 void mirror_observe(struct mirror *mirror, void (*on_pass)(void *context), void *context);
 
-/* For when the loop has ended: finishes every pass before it returns. Accepts NULL. */
-void mirror_finish(struct mirror *mirror);
+/* For when the loop has ended: finishes every pass before it returns, and appends a sentence for
+ * each file whose last change could not be saved on the host. Accepts NULL. */
+void mirror_finish(struct mirror *mirror, struct strlist *unsaved);

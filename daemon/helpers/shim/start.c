@@ -165,6 +165,21 @@ static void record_exit(struct shim *shim)
         fprintf(stderr, "%s\n", shim->end.message);
 }
 
+/* On a full disk the list may stay empty, which still tells the driver that something is lost. */
+static void save_volumes(const struct shim *shim)
+{
+    AUTO_STRLIST struct strlist unsaved = {0};
+
+    mirror_finish(shim->volumes.mirror, &unsaved);
+    if (unsaved.count == 0)
+        return;
+
+    AUTO_FREE char *path = path_join(shim->boot.dir, SHIM_UNSAVED);
+    AUTO_FREE char *text = strlist_join(&unsaved, "; ");
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    dprintf(fd >= 0 ? fd : STDERR_FILENO, "%s", text);
+}
+
 void shim_stop(struct shim *shim)
 {
     /* Before this point, what there is to tidy may be another shim's; the driver sees to it. */
@@ -175,7 +190,7 @@ void shim_stop(struct shim *shim)
     supervisor_end(&shim->supervisor);
     if (shim->net)
         net_stop(shim->net);
-    mirror_finish(shim->volumes.mirror);
+    save_volumes(shim);
     clients_resume(shim);
     view_finish(shim->boot.dir);
     shares_hand_back(shim->boot.dir);

@@ -2,6 +2,7 @@
 
 #include "common/confined.h"
 #include "common/fd.h"
+#include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "daemon/helpers/shim/fs/mounts.h"
@@ -68,7 +69,7 @@ bool volumes_mount(struct volumes *volumes, uv_loop_t *loop, const struct boot *
             mounted = mount_memory(volumes, home_fd, path, mount->size_bytes, error);
         } else if (mount->is_file) {
             if (!volumes->mirror)
-                volumes->mirror = mirror_new(loop);
+                volumes->mirror = mirror_new(loop, file_stamp_of(boot->dir).inode);
             mounted = persist_file(volumes->mirror, root->workspace_fd, home_fd, path, error);
         } else {
             mounted = persist_dir(root->workspace_fd, home_fd, path, error);

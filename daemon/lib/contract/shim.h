@@ -27,3 +27,5 @@ enum {
 #define SHIM_BOOT_LAYER "furniture" /* existing sandboxes have it under this name */
 #define SHIM_SHARES "shares"   /* there until what the guest's root left has been handed back */
 #define SHIM_CGROUPS "cgroups" /* there until they have been removed */
+#define SHIM_UNSAVED \
+    "unsaved" /* why files of volumes were lost at a stop, until the user is told */

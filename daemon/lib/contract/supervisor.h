@@ -1,8 +1,8 @@
 /* What brig-shim and brig-supervisor agree on.
  *
  * The supervisor is the first process of a process namespace, in which the container or the VM
- * runs. When it dies the kernel kills all of that, frozen or not, and it ends with the shim. It has
- * every capability of the shim's user namespace, and is outside the guest's cgroups.
+ * runs. When it dies the kernel kills all of that, and it ends with the shim. It has every
+ * capability of the shim's user namespace, and is outside the guest's cgroups.
  *
  * Its stdout and stderr are the guest's console. It is started early, and prepares while the shim
  * does. These packets come on SUPERVISOR_ORDERS_FD, in this order:

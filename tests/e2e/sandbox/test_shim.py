@@ -205,6 +205,16 @@ class TestASlowCopyOfAFileVolume:
             assert answers(cat)
         assert reader.communicate()[0] == b"from the host\n"
 
+    def test_a_save_that_the_guest_makes_meanwhile_stands(self, box):
+        writer = box.spawn("sh", "-c", "echo; cat; echo from the guest >.agent/settings; echo")
+        assert writer.stdout.readline()
+        with self.slow_copy(box):
+            writer.stdin.close()
+            assert writer.stdout.readline()
+        assert writer.wait() == 0
+        assert box.sh("cat .agent/settings") == "from the guest"
+        assert (box.workspace / ".agent/settings").read_text() == "from the guest\n"
+
     def test_an_exit_is_reported_only_when_the_commands_files_are_saved(self, box):
         writer = box.spawn("sh", "-c", "cat; echo saved > .agent/history; echo; exit 7")
         wait_until(lambda: box.session["attached"], "the command to start")

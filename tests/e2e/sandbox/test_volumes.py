@@ -48,6 +48,32 @@ def test_changes_pass_both_ways_while_a_command_runs(box):
     assert process.wait() == 0
 
 
+def test_sandboxes_that_share_a_home_do_not_mix_their_files(brig):
+    shell_profile(brig, "pair", volumes=[
+        {"kind": "tmpfs", "path": ".agent", "size": "64m"},
+        *({"kind": "hostmount", "path": f".agent/{name}", "file": True} for name in "ab")])
+    boxes = {name: brig.sandbox("pair", "--home", "shared", env={"BRIG_HERE": "1"},
+                                cwd=brig.mkdir(name)) for name in "ab"}
+    [home] = {box.workspace for box in boxes.values()}
+    for size in range(3_000_000, 3_000_020):
+        writers = [box.spawn("sh", "-c", f"cd ~/.agent; yes {name} | head -c {size} >new; echo;"
+                             f"cat; mv new {name}") for name, box in boxes.items()]
+        assert all(writer.stdout.readline() for writer in writers)
+        for writer in writers:
+            writer.stdin.close()
+        assert [writer.wait() for writer in writers] == [0, 0]
+        saved = [(home / ".agent" / name).read_text() for name in boxes]
+        assert [(text[0], len(text)) for text in saved] == [("a", size), ("b", size)]
+
+
+def test_a_change_that_cannot_be_saved_is_named_at_the_stop(box):
+    box.sh("echo old >.agent/settings.json")
+    box.sh("truncate -s 513M .agent/settings.json")
+    assert "settings.json: it is larger than 512 MiB" in box("stop").stderr
+    assert box.exec("cat", ".agent/settings.json").stdout == "old\n"
+    assert "settings.json" not in box("stop").stderr
+
+
 def test_a_link_in_a_persisted_files_place_is_not_followed(box):
     box.sh("cd .agent; echo kept > settings.json; echo secret > login")
     box.sh("cd .agent; ln -s login link; mv link settings.json")
