@@ -63,7 +63,7 @@ pid_t child_start(const struct child_spec *spec, const int stdio[3], struct erro
     AUTO_STRLIST struct strlist env = {0};
     if (spec->env)
         strlist_extend(&env, spec->env);
-    if (!program_check(spec->argv->items[0], error) || !program_clean_path(&env, error))
+    if (!program_check(spec->argv->items[0], &env, error) || !program_clean_path(&env, error))
         return -1;
 
     int count = STANDARD_FDS + (int)spec->extra_fd_count;

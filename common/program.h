@@ -17,8 +17,9 @@ void program_set_state_dir(const char *state_dir);
 char *program_find(const char *name, const char *package, const struct strlist *env,
                    struct error *error);
 
-/* ERROR_REFUSED if a guest can write the program at this path. */
-bool program_check(const char *path, struct error *error);
+/* ERROR_REFUSED if a guest can write the program, or the interpreter that its first line names. It
+ * is an absolute path, or a name that a child which is given `env` is to look up. */
+bool program_check(const char *program, const struct strlist *env, struct error *error);
 
 /* Takes the directories that a guest can write out of the PATH of `env`, and relative ones too. */
 bool program_clean_path(struct strlist *env, struct error *error);

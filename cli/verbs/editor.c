@@ -52,7 +52,7 @@ static bool open_editor(struct invocation *invocation, const char *flag, const c
                          error->message);
     json_set_bool(invocation->request, "include", true);
     AUTO_JSON struct json *reply = client_call(invocation, invocation->request, error);
-    if (!reply || !program_check(program, error) || !program_clean_path(&env, error))
+    if (!reply || !program_check(program, &env, error) || !program_clean_path(&env, error))
         return false;
 
     AUTO_STRLIST struct strlist argv = {0};

@@ -11,6 +11,7 @@
 #include "common/fd.h"
 #include "common/file.h"
 #include "common/path.h"
+#include "common/program.h"
 #include "common/text.h"
 
 #include <fcntl.h>
@@ -108,6 +109,17 @@ static bool import(struct invocation *invocation, struct error *error)
            error_wrap(error, "%s", input_name(path));
 }
 
+static bool check_editor(const char *command, const struct strlist *env, struct error *error)
+{
+    AUTO_FREE char *cwd = getcwd(NULL, 0);
+    const char *start = command + strspn(command, " \t\"'");
+    AUTO_FREE char *word = text_slice(start, strcspn(start, " \t\"'"));
+    AUTO_FREE char *program =
+        strchr(word, '/') ? path_absolute(word, cwd, env_get(env, "HOME"), error) : text_copy(word);
+
+    return program && program_check(program, env, error);
+}
+
 /* The variable is a command line, as it is for git; the path is only ever an argument. */
 static bool run_editor(const char *path, struct error *error)
 {
@@ -116,6 +128,9 @@ static bool run_editor(const char *path, struct error *error)
     const char *editor =
         env_get(&env, "VISUAL") ? env_get(&env, "VISUAL") : env_get(&env, "EDITOR");
     AUTO_FREE char *script = text_printf("%s \"$1\"", editor ? editor : "vi");
+    if (!check_editor(script, &env, error))
+        return false;
+
     AUTO_STRLIST struct strlist argv = {0};
     STRLIST_ADD(&argv, "/bin/sh", "-c", script, "sh", path);
 

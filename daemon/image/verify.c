@@ -36,13 +36,15 @@ bool verify_prepare(const struct image_job *job, const struct reference *referen
 
     const char *trusted = settings_text(job->settings, SETTING_VERIFY_REGISTRY);
     const char *program = settings_text(job->settings, SETTING_COSIGN_BIN);
-    if (reference_is_under(reference, trusted))
+    if (reference_is_under(reference, trusted)) {
         *cosign = program_find(program ? program : "cosign", "cosign", job->env, error);
-    else
+        /* One that is there and may not be run is not the same as none. */
+        if (*cosign || error->code != ERROR_UNAVAILABLE)
+            return *cosign;
+    } else {
         error_set(error, ERROR_REFUSED, "only images under %s (BRIG_VERIFY_REGISTRY) are checked",
                   trusted);
-    if (*cosign)
-        return true;
+    }
 
     if (mode_is(job, "require"))
         return refuse(reference->name, error);

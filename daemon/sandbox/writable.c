@@ -4,19 +4,32 @@
 #include "common/path.h"
 #include "daemon/plan/mounts.h"
 
-bool writable_check(const struct plan *plan, struct error *error)
+static bool check_unreachable(const struct plan *plan, const char *program, struct error *error)
 {
-    AUTO_FREE char *self = path_self(error);
-    if (!self)
-        return false;
+    const struct plan_mount *mount = plan_find_mount(plan, program);
 
-    const struct plan_mount *mount = plan_find_mount(plan, self);
     return !mount || !plan_mount_is_writable(plan, mount) ||
            error_set(
                error, ERROR_REFUSED,
                "the guest could replace brig's own programs in %s; install brig elsewhere, with "
                "`./bootstrap install`, or pass --review",
                mount->source);
+}
+
+/* An installation has brigd in one directory, and all of its helpers in another. */
+bool writable_check(const struct plan *plan, struct error *error)
+{
+    AUTO_FREE char *self = path_self(error);
+    if (!self || !check_unreachable(plan, self, error))
+        return false;
+
+    AUTO_ERROR struct error none_on_this_system = {0};
+    AUTO_FREE char *helper = path_find_helper("brig-shim", &none_on_this_system);
+    if (!helper)
+        return true;
+
+    AUTO_FREE char *real = path_resolve(helper, NULL, NULL, error);
+    return real && check_unreachable(plan, real, error);
 }
 
 bool writable_record(const struct plan *plan, const char *state_dir, struct error *error)

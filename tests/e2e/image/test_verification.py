@@ -154,6 +154,14 @@ def test_what_cannot_be_checked_is_warned_of_or_refused(brig, publisher, case):
     assert result.stdout == "signed" and "is not verified" in result.stderr
 
 
+def test_a_cosign_that_a_guest_could_have_written_is_not_taken_for_none(brig, publisher):
+    box = brig.sandbox("debian", "--image", f"rootfs:{brig.write('root.tar', busybox())}",
+                       name="writer", env={"BRIG_VERIFY": "off"})
+    box.sh("echo '#!/bin/sh' >cosign; chmod +x cosign")
+    assert "a guest has had" in boot(brig, publisher.signed, "warn", status=125,
+                                     BRIG_COSIGN_BIN=box.workspace / "cosign").stderr
+
+
 def test_keyless_arguments_are_the_ones_that_cosign_documents(brig, publisher):
     """A keyless signature needs Sigstore's public services, so only the arguments are checked."""
     recorder = brig.write("recorder", '#!/bin/sh\nprintf "%s\\n" "$@" > ~/arguments\n', mode=0o755)

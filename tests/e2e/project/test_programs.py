@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from images import Image, busybox, entry
+from profiles import shell_profile
 from projects import Project
 
 PLANTED = ("skopeo", "git", "npm", "apt-config", "crun", "runc", "ssh-keygen", "podman", "cosign",
@@ -52,6 +53,26 @@ def test_one_that_is_only_there_is_refused_by_any_name(brig, project):
         "create", "debian", env={"BRIG_RUNTIME_BIN": project.root / "bin/podman"}, status=1).stderr
 
 
+def test_a_script_is_not_run_by_a_guest_s_interpreter(brig, project):
+    own = brig.mkdir("own")
+    brig.host("ln", "-s", project.root / "bin/server", own / "node")
+    brig.write("own/npm", "#!/usr/bin/env node\n", 0o755)
+    assert brig.sandbox("debian", env={"PATH": f"{own}:{brig.env['PATH']}"}).sh("echo up") == "up"
+
+    script = brig.write("own/script", f"#!{project.root}/bin/server\n", 0o755)
+    brig.write(".config/brig/settings/mcp.yaml", json.dumps(
+        {"servers": [{"name": "mine", "command": [str(script)], "tools": ["*"]}]}))
+    assert "its interpreter" in brig("create", "debian", "--mcp", "mine", status=1).stderr
+
+
+def test_nor_is_it_the_editor(brig, project):
+    shell_profile(brig, "mine")
+    brig.host("ln", "-s", project.root / "bin/vi", brig.mkdir("own") / "linked")
+    for editor in f"'{project.root}/bin/vi' -n", "./bin/vi", "linked":
+        env = {"EDITOR": editor, "PATH": f"{brig.home}/own:{brig.env['PATH']}"}
+        assert "a guest has had" in project("profile", "edit", "mine", env=env, status=1).stderr
+
+
 def test_a_server_that_starts_later_does_not_find_them(brig):
     """Its PATH was given to the bridge before any guest had that directory."""
     later = Project(brig, "code/later")
@@ -72,5 +93,16 @@ def test_no_guest_is_given_brig_s_own_programs(brig):
     shutil.copytree(brig.installation.prefix, checkout.root / "build", symlinks=True)
     own = checkout.root / "build/bin/brig"
     refusal = brig.host(own, "create", "debian", "--here", cwd=checkout.root, status=1)
+    assert "could replace brig's own programs" in refusal.stderr
+    brig.host(own, "daemon", "stop")
+
+
+def test_nor_the_helpers_of_an_installation(brig):
+    helpers = brig.mkdir("opt/libexec") / "brig"
+    shutil.copytree(brig.installation.helper("brig-shim").parent, helpers)
+    for name in "brig", "brigd":
+        shutil.copy(brig.installation.helper(name), brig.mkdir("opt/bin"))
+    own = brig.home / "opt/bin/brig"
+    refusal = brig.host(own, "create", "debian", "--mount", helpers, status=1)
     assert "could replace brig's own programs" in refusal.stderr
     brig.host(own, "daemon", "stop")

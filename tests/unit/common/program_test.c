@@ -7,6 +7,7 @@
 #include "tests/unit/unit.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -65,7 +66,7 @@ TEST(no_link_leads_to_or_through_a_guest_s_directory)
     }
     AUTO_FREE char *beside = path_join(unit_dir(), "own/beside");
     AUTO_FREE char *loop = path_join(unit_dir(), "own/loop");
-    ASSERT_OK(program_check(beside, &error) && program_check(loop, &error), error);
+    ASSERT_OK(program_check(beside, NULL, &error) && program_check(loop, NULL, &error), error);
 }
 
 TEST(a_directory_is_known_after_a_move_and_so_is_the_next_in_its_place)
@@ -82,9 +83,56 @@ TEST(a_directory_is_known_after_a_move_and_so_is_the_next_in_its_place)
     AUTO_FREE char *first = path_join(unit_dir(), "first/bin/tool");
     AUTO_FREE char *second = path_join(unit_dir(), "own/second/bin/tool");
     AUTO_FREE char *own = path_join(unit_dir(), "own/tool");
-    ASSERT_FAILS(program_check(first, &error), error, ERROR_REFUSED, project);
-    ASSERT_FAILS(program_check(second, &error), error, ERROR_REFUSED, project);
-    ASSERT_OK(program_check(own, &error), error);
+    ASSERT_FAILS(program_check(first, NULL, &error), error, ERROR_REFUSED, project);
+    ASSERT_FAILS(program_check(second, NULL, &error), error, ERROR_REFUSED, project);
+    ASSERT_OK(program_check(own, NULL, &error), error);
+}
+
+TEST(a_script_is_refused_for_its_interpreter)
+{
+    static const struct {
+        const char *first_line;
+        bool is_refused;
+    } cases[] = {
+        {"#!@/project/bin/tool", true},
+        {"#! @/own/linked -x", true},
+        {"#!/usr/bin/env linked", true},
+        {"#!/usr/bin/env -S A=b linked -x", true},
+        {"#!@/own/script-of-linked", true},
+        {"#!/usr/bin/env tool", false},
+        {"#!/usr/bin/env only-here", false},
+        {"#!/bin/sh @/project", false},
+        {"#!@/own/script", false},
+        {"#!/usr/bin/env", false},
+        {"#!", false},
+    };
+    AUTO_STRLIST struct strlist env = {0};
+    AUTO_FREE char *script = path_join(unit_dir(), "own/script");
+
+    set_up(&env);
+    ck_assert_int_eq(symlink("../project/bin/tool", "own/linked"), 0);
+    unit_write("own/script-of-linked", "#!/usr/bin/env linked\n");
+    for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
+        AUTO_ERROR struct error error = {0};
+        const char *line = cases[i].first_line;
+        int before = (int)strcspn(line, "@");
+        AUTO_FREE char *text =
+            line[before] ? text_printf("%.*s%s%s\n", before, line, unit_dir(), line + before + 1)
+                         : text_printf("%s\n", line);
+
+        unit_write("own/script", text);
+        ck_assert_msg(program_check(script, &env, &error) != cases[i].is_refused, "%s", line);
+    }
+}
+
+TEST(an_empty_path_does_not_mean_the_current_directory)
+{
+    AUTO_ERROR struct error error = {0};
+    AUTO_STRLIST struct strlist env = {0};
+
+    strlist_add(&env, "PATH=");
+    ASSERT_OK(program_clean_path(&env, &error), error);
+    ck_assert(text_after(env_get(&env, "PATH"), "/usr/"));
 }
 
 TEST(a_child_is_no_guest_s_program_and_finds_none)
