@@ -258,9 +258,11 @@ static bool match_fields(const struct form *form, struct json *node, struct json
         values[find_field(form, form->shorthand) - form->fields] = node;
         return true;
     }
+    /* A version comes first so that it is checked first, and makes a poor example. */
+    const struct form_field *example = form->fields + text_equal(form->fields->key, "version");
     if (node->type != JSON_OBJECT)
         return yaml_fail(node, error, "%s must be a mapping, with lines such as \"%s: …\"",
-                         form->noun, form->fields->key);
+                         form->noun, example->key);
 
     for (size_t i = 0; i < node->count; i++) {
         struct json *member = node->items[i];

@@ -161,8 +161,8 @@ static const struct form step_form = {"a step", step_fields, sizeof step_default
 
 #define AT(member) offsetof(struct runbook, member)
 static const struct form_field runbook_fields[] = {
-    {"steps", FORM_RECORDS, AT(steps), .form = &step_form, .count_offset = AT(step_count)},
     {"version", FORM_TEXT, AT(version), .check = check_version},
+    {"steps", FORM_RECORDS, AT(steps), .form = &step_form, .count_offset = AT(step_count)},
     {"id", FORM_TEXT, AT(name), .check = check_name},
     {"name", FORM_TEXT, AT(name), .check = check_name},
     {"description", FORM_ANY},

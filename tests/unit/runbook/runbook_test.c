@@ -117,7 +117,7 @@ TEST(mistakes_are_named_with_their_line)
         {"steps:\n- run: a\nallowed_commands: []", "line 2: `a` is not"},
         {"steps:\n- run: a\nallowed_commands: ['a *']", "line 3: an allowed command"},
         {"steps:\n- run: a\n  version_cmd: b\nallowed_commands: [a]", "line 3: `b` is not"},
-        {"version: 2\nsteps:\n- run: a", "line 1: version: this brig reads"},
+        {"version: 2\nsteps:\n- cmd: a", "line 1: version: this brig reads"},
     };
     for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
         AUTO_ERROR struct error error = {0};
