@@ -275,6 +275,24 @@ static struct json *settle_copy(const struct view_request *view, const struct la
     return review_save_state(&view->place, state, error) ? STEAL(state) : NULL;
 }
 
+bool review_check_hidden(const struct view_request *view, struct error *error)
+{
+    AUTO_REVIEW struct review review;
+    if (!review_open(&review, &view->place, error))
+        return error_forgive(error, ERROR_NOT_FOUND);
+
+    AUTO_FREE char *work = describe_work(&review, error);
+    if (!work || !*work)
+        return work != NULL;
+
+    AUTO_STRLIST struct strlist said_at_the_boot = {0};
+    AUTO_LAYOUT struct layout layout = {0};
+    CLEANUP(survey_clear) struct survey survey = {0};
+    return view_layout_make(&layout, view, &said_at_the_boot, error) &&
+           survey_run(&survey, view, &layout, error) &&
+           check_none_hidden(&review, &survey.project, error);
+}
+
 bool review_prepare(const struct view_request *view, struct layout *layout, struct error *error)
 {
     AUTO_JSON struct json *state = settle_copy(view, layout, error);

@@ -8,6 +8,10 @@
  * the layout. */
 bool review_prepare(const struct view_request *view, struct layout *layout, struct error *error);
 
+/* Makes review_prepare's refusal, of a copy that has work and also a file that is now to be hidden,
+ * while the guest still runs. It costs a scan of the project. */
+bool review_check_hidden(const struct view_request *view, struct error *error);
+
 /* For a boot without --review: says so if an earlier review left work behind. */
 void review_warn_if_left(const struct sandbox_place *place, const struct progress *progress);
 

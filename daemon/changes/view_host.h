@@ -18,8 +18,7 @@ void view_after_start(const struct view_request *view);
 void view_say_hidden(const struct view_request *view, const struct json *trees);
 
 /* For `info`: {hidden, protected, warnings}, each a list of strings, as a boot would find
- * them now.  Fails as a boot
- * would. */
+ * them now. Fails as a boot would. */
 struct json *view_describe(const struct view_request *view, struct error *error);
 
 /* After the guest has ended: warns of files that the host may run and that appeared meanwhile, and

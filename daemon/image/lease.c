@@ -167,6 +167,26 @@ void image_lease_clear(struct image_lease *lease)
     json_release(&lease->previous_pin);
 }
 
+/* The tag may have moved since, and the recipe been edited, so this goes by the pin. Only an image
+ * that an external runtime pulls has none. */
+bool image_lease_revert(struct image_lease *lease, const struct image_request *request,
+                        struct error *error)
+{
+    const struct plan *plan = request->plan;
+    const char *id = json_get_string(lease->previous_pin, "id");
+
+    if (!id) {
+        image_lease_clear(lease);
+        *lease = (struct image_lease){0};
+        return image_lease_take(lease, request, error);
+    }
+    image_clear(&lease->image);
+    lease->job.external = plan_can(plan, CAN_PULL);
+    return image_load(request->store, id, &lease->image, error) &&
+           (lease->job.external ||
+            owners_add_layer(&lease->job, &lease->image, plan->run_as_root, error));
+}
+
 static bool set_pin(const struct image_store *store, const char *dir, struct json *pin,
                     struct error *error)
 {

@@ -25,13 +25,15 @@ struct image_lease {
     struct json *pin, *previous_pin; /* NULL for none */
 };
 
-#define AUTO_IMAGE_LEASE CLEANUP(image_lease_clear)
-
 /* Fills a zeroed lease, after building, pulling and verifying as need be. It changes no pin, and
  * may fail with ERROR_CONFIRM. Clear the lease even after a failure. */
 bool image_lease_take(struct image_lease *lease, const struct image_request *request,
                       struct error *error);
 void image_lease_clear(struct image_lease *lease);
+
+/* Makes it a lease of the image that the sandbox had before, for `request`'s plan of that time. */
+bool image_lease_revert(struct image_lease *lease, const struct image_request *request,
+                        struct error *error);
 
 /* Pins the sandbox in `dir` to the leased image; and pins it again as it was before the lease. */
 bool image_pin(const struct image_lease *lease, const char *dir, struct error *error);

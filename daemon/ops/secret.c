@@ -19,7 +19,8 @@ static bool open_store(const struct call *call, struct store *store, struct erro
 
 static struct change_set begin_changes(const struct call *call, const struct store *store)
 {
-    return (struct change_set){*store, call->services->secrets, call->progress};
+    return (struct change_set){*store, call->services->secrets, call->progress,
+                               live_tell_busy_brokers, call};
 }
 
 /* Sandboxes are told of what was changed even if a later change failed. Returns `succeeded`. */

@@ -140,7 +140,7 @@ const struct plan_field plan_fields[] = {
     {"sudo", PLAN_SWITCH, AT(sudo)},
     {"docker", PLAN_SWITCH, AT(docker), FROM(DOCKER)},
     {"volumes", RECORDS(struct plan, volumes, volume_count, volume_fields)},
-    {"view", PLAN_GROUP, AT(view), .fields = view_fields, .word = "files"},
+    {"view", PLAN_GROUP, AT(view), .fields = view_fields, .word = PLAN_WORD_FILES},
     {"network", PLAN_GROUP, AT(network), .fields = plan_network_fields},
     {"credentials", PLAN_GROUP, AT(credentials), .fields = credential_fields},
     {"bridge", PLAN_GROUP, AT(bridge), .fields = bridge_fields,

@@ -163,6 +163,8 @@ bool plan_from_json(struct plan *plan, const struct json *json, struct error *er
 struct json *plan_network_to_json(const struct plan *plan);
 bool plan_network_from_json(struct plan *plan, const struct json *json, struct error *error);
 
+#define PLAN_WORD_FILES "files" /* for the view */
+
 /* Appends a word for each part that differs in a way that takes a restart. */
 void plan_compare(const struct plan *a, const struct plan *b, struct strlist *changes);
 /* Fills a zeroed plan with `started`, but with the members of `wanted` that can change while a

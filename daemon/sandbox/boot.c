@@ -145,15 +145,15 @@ static bool restart_previous(struct boot *boot, struct error *error)
     const struct plan *plan = boot->previous->plan;
     const struct image_request request = areas_image(sandbox, plan);
     const struct view_request view = areas_view(sandbox, plan);
-    AUTO_IMAGE_LEASE struct image_lease lease = {0};
+    struct image_lease *lease = &boot->lease;
 
     progress_say(sandbox->call->progress, PROGRESS_NOTE, "starting %s again as it was",
                  sandbox->name);
-    if (!image_lease_take(&lease, &request, error) || !prepare_files(sandbox, plan, error) ||
-        !handle->driver->start(handle, plan, &lease.image, sandbox->call->progress, error))
+    if (!image_lease_revert(lease, &request, error) || !prepare_files(sandbox, plan, error) ||
+        !handle->driver->start(handle, plan, &lease->image, sandbox->call->progress, error))
         return error_wrap(error, "%s is stopped, and cannot start as it was", sandbox->name);
     view_after_start(&view);
-    report(sandbox, plan, &lease.image, NULL);
+    report(sandbox, plan, &lease->image, NULL);
     return true;
 }
 

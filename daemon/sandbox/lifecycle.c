@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "daemon/bridge/bridge.h"
+#include "daemon/changes/review_boot.h"
 #include "daemon/home/git_env.h"
 #include "daemon/receipts/receipts.h"
 #include "daemon/sandbox/areas.h"
@@ -84,6 +85,27 @@ static bool check_with_driver(const struct sandbox *sandbox, bool is_running, st
            driver->check(&sandbox->plan, running, error);
 }
 
+/* A sandbox that is stopped loses nothing by hearing of this at its boot. */
+static bool check_review(const struct sandbox *sandbox, const struct strlist *changes,
+                         struct error *error)
+{
+    const struct view_request view = areas_view(sandbox, &sandbox->plan);
+
+    return !sandbox->plan.view.review || !strlist_has(changes, PLAN_WORD_FILES) ||
+           review_check_hidden(&view, error);
+}
+
+/* A change waits for no sandbox that has the secret only as a command's variable, so the last thing
+ * that a request does is to look at the store again. */
+static bool catch_up(const struct sandbox *sandbox, struct credentials *credentials,
+                     struct command_env *env, struct error *error)
+{
+    while (credentials_are_stale(credentials))
+        if (!provision_command(sandbox, credentials, env, error))
+            return false;
+    return true;
+}
+
 /* Every check comes before boot_run, which makes the first change. */
 static bool ensure_cold(struct sandbox *sandbox, const struct sandbox_status *status,
                         const struct strlist *changes, struct command_env *env, struct error *error)
@@ -93,13 +115,15 @@ static bool ensure_cold(struct sandbox *sandbox, const struct sandbox_status *st
 
     if (!drift_confirm(sandbox, status, changes, error) ||
         !lifecycle_check(sandbox, &withheld, error) ||
-        !check_with_driver(sandbox, status->running, error))
+        !check_with_driver(sandbox, status->running, error) ||
+        !check_review(sandbox, changes, error))
         return false;
 
     AUTO_CREDENTIALS struct credentials *credentials =
         credentials_resolve(&request, CREDENTIALS_FOR_BOOT, error);
     return credentials && announce(sandbox, credentials, changes, &withheld, error) &&
-           boot_run(sandbox, status->running, credentials, env, error);
+           boot_run(sandbox, status->running, credentials, env, error) &&
+           catch_up(sandbox, credentials, env, error);
 }
 
 /* A choice that the running sandbox already satisfies is still one to remember. */
@@ -125,7 +149,8 @@ static bool ensure_warm(struct sandbox *sandbox, struct command_env *env, struct
     AUTO_CREDENTIALS struct credentials *credentials =
         credentials_resolve(&request, CREDENTIALS_FOR_EXEC, error);
     return credentials && provision_backup(sandbox, error) &&
-           provision_command(sandbox, credentials, env, error) && remember_choices(sandbox, error);
+           provision_command(sandbox, credentials, env, error) &&
+           remember_choices(sandbox, error) && catch_up(sandbox, credentials, env, error);
 }
 
 bool lifecycle_ensure(struct sandbox *sandbox, struct command_env *env, struct error *error)

@@ -2,6 +2,7 @@
 
 #include "daemon/sandbox/areas.h"
 #include "daemon/sandbox/inventory.h"
+#include "daemon/sandbox/sessions.h"
 
 static bool tell_network(const struct sandbox *sandbox, struct error *error)
 {
@@ -80,6 +81,28 @@ void live_settle_all(struct call *call)
         if (entry->record->is_unsettled && entry->record->plan &&
             sandbox_open_recorded(&sandbox, call, entry->name, &left_to_a_restart))
             settle(&sandbox, &left_to_a_restart);
+    }
+}
+
+void live_tell_busy_brokers(const void *context, const struct store *store, const char *name,
+                            const struct secret *unless_deleted)
+{
+    const struct call *call = context;
+    CLEANUP(inventory_listing_clear) struct inventory_listing listing = {0};
+
+    inventory_list(call->services->inventory, NULL, &listing);
+    for (size_t i = 0; i < listing.count; i++) {
+        const struct inventory_entry *entry = &listing.entries[i];
+        if (!entry->activity)
+            continue;
+
+        AUTO_ERROR struct error told_in_turn = {0};
+        AUTO_FREE char *dir = inventory_dir(call->services->inventory, entry->name);
+        const struct sandbox_handle handle = sessions_handle(call, entry, dir, &told_in_turn);
+        const struct recipient recipient = {entry->name, dir, driver_control(&handle)};
+
+        if (handle.driver)
+            delivery_tell_broker(&recipient, store, name, unless_deleted);
     }
 }
 

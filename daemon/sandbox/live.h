@@ -1,4 +1,4 @@
-/* Changes that reach a sandbox while it runs. Each is made in that sandbox's turn. */
+/* Changes that reach a sandbox while it runs. Each is settled in that sandbox's turn. */
 #pragma once
 
 #include "daemon/sandbox/sandbox.h"
@@ -12,6 +12,11 @@ bool live_amend(struct sandbox *sandbox, const struct json *choices, bool *runni
 
 /* For a new daemon, before it answers anyone. */
 void live_settle_all(struct call *call);
+
+/* For a change_set's `on_change`, with the call as its context. A guest runs on while its restart
+ * fetches an image, and this tells its broker without waiting for that. */
+void live_tell_busy_brokers(const void *context, const struct store *store, const char *name,
+                            const struct secret *unless_deleted);
 
 /* Tells each running sandbox that holds one of the changed secrets, and warns of those that it
  * cannot. It waits for their turns, so the caller must hold none. */

@@ -1,24 +1,30 @@
 #include "daemon/sandbox/sessions.h"
 
 #include "daemon/plan/fields.h"
-#include "daemon/sandbox/inventory.h"
 #include "daemon/sandbox/services.h"
 
-static void add_state(const struct call *call, const struct inventory_entry *entry,
-                      struct json *session)
+struct sandbox_handle sessions_handle(const struct call *call, const struct inventory_entry *entry,
+                                      const char *dir, struct error *error)
 {
     const struct services *services = call->services;
-    AUTO_FREE char *dir = inventory_dir(services->inventory, entry->name);
-    AUTO_ERROR struct error error = {0};
-    const struct sandbox_handle handle = {
+
+    return (struct sandbox_handle){
         .name = entry->name,
         .dir = dir,
         .state_dir = services->locations.state_dir,
-        .driver = driver_find(services->drivers, entry->record->runtime, &error),
+        .driver = driver_find(services->drivers, entry->record->runtime, error),
         .program = entry->record->program,
         .env = &call->request->env,
         .cache = services->driver_cache,
     };
+}
+
+static void add_state(const struct call *call, const struct inventory_entry *entry,
+                      struct json *session)
+{
+    AUTO_FREE char *dir = inventory_dir(call->services->inventory, entry->name);
+    AUTO_ERROR struct error error = {0};
+    const struct sandbox_handle handle = sessions_handle(call, entry, dir, &error);
     struct sandbox_status status = {0};
 
     bool is_known = handle.driver && handle.driver->status(&handle, &status, &error);

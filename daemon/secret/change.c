@@ -35,6 +35,9 @@ bool change_secret(struct change_set *changes, enum change_kind kind, const stru
     AUTO_FREE char *identity = store_identity(&changes->store);
     secret_cache_begin_change(changes->cache, identity, secret->name);
     bool changed = apply(&changes->store, kind, secret, error);
+    if (changed && changes->on_change)
+        changes->on_change(changes->context, &changes->store, secret->name,
+                           kind == CHANGE_DELETE ? NULL : secret);
     secret_cache_end_change(changes->cache, identity, secret->name);
 
     if (changed)

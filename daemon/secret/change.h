@@ -13,11 +13,16 @@ enum change_kind {
     CHANGE_DELETE, /* of the secret, only the name counts */
 };
 
-/* One request's changes to one store. The caller sets the first three members. */
+/* One request's changes to one store. The caller sets all but the lists. */
 struct change_set {
     struct store store;
     struct secret_cache *cache;
     const struct progress *progress;
+
+    /* Is called as each change is made, before the next to that secret can be. */
+    void (*on_change)(const void *context, const struct store *store, const char *name,
+                      const struct secret *unless_deleted);
+    const void *context;
 
     struct strlist written, deleted; /* the names of the secrets */
 };

@@ -226,16 +226,21 @@ struct credentials *credentials_resolve(const struct credential_request *request
     return resolve(credentials, error) ? STEAL(credentials) : NULL;
 }
 
+bool credentials_are_stale(const struct credentials *credentials)
+{
+    const struct lookup *lookup = &credentials->lookup;
+
+    return lookup->asked.count > 0 &&
+           lookup->generation != secret_cache_generation(credentials->request.recipient.cache);
+}
+
 bool grants_refresh(struct credentials *credentials, bool *has_changed, struct error *error)
 {
-    struct lookup *lookup = &credentials->lookup;
-    uint64_t generation = secret_cache_generation(credentials->request.recipient.cache);
-
-    *has_changed = lookup->asked.count > 0 && lookup->generation != generation;
+    *has_changed = credentials_are_stale(credentials);
     if (!*has_changed)
         return true;
 
-    lookup->generation = generation;
+    credentials->lookup.generation = secret_cache_generation(credentials->request.recipient.cache);
     ask_store(credentials);
     memory_release(&credentials->grants);
     credentials->grant_count = 0;

@@ -40,6 +40,9 @@ void credentials_release(struct credentials **variable);
 bool credentials_deliver(struct credentials *credentials, struct command_env *env,
                          struct error *error);
 
+/* Whether a store has changed since they were resolved or delivered. */
+bool credentials_are_stale(const struct credentials *credentials);
+
 /* The envelope's CREDENTIALS row, as a new string. */
 char *credentials_describe(const struct credentials *credentials);
 

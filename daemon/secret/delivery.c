@@ -13,7 +13,7 @@ enum {
     STAMP_LENGTH = 32
 };
 
-/* Tells one value from another without entry it. */
+/* Tells one value from another without holding it. */
 static char *stamp_of(const char *sandbox, const char *data, size_t length)
 {
     struct digest_stream *stream = digest_start();
@@ -170,6 +170,14 @@ static void bind_brokered(const struct credentials *credentials, const struct gr
     env_set(&env->variables, grant->name, json_get_string(note, "placeholder"));
 }
 
+/* NULL for a secret that is gone, or that no header can hold. */
+static const char *brokered_value(const struct secret *secret)
+{
+    const char *value = secret ? buffer_text(&secret->value) : NULL;
+
+    return value && strlen(value) == secret->value.length ? value : NULL;
+}
+
 /* A file is only taken back, and its stamp sees that this happens once, so a login that is made in
  * the guest afterwards stays. */
 static bool renew_entry(const struct recipient *to, const struct json *entry,
@@ -180,10 +188,8 @@ static bool renew_entry(const struct recipient *to, const struct json *entry,
         return secret ||
                put_file(to, path, &(struct buffer){0}, &(int64_t){S_IRUSR | S_IWUSR}, error);
 
-    const char *value = secret ? buffer_text(&secret->value) : NULL;
     AUTO_JSON struct json *note = json_copy(entry);
-    if (!tell_broker(to, note, value && strlen(value) == secret->value.length ? value : NULL,
-                     error))
+    if (!tell_broker(to, note, brokered_value(secret), error))
         return false;
     secret_cache_note(to->cache, to->name, entry->key, STEAL(note));
     return true;
@@ -200,6 +206,21 @@ bool delivery_is_affected(const char *dir, const struct store *store, const char
             (is_deleted || !json_get(delivered->items[i], "path")))
             return true;
     return false;
+}
+
+void delivery_tell_broker(const struct recipient *to, const struct store *store, const char *name,
+                          const struct secret *secret)
+{
+    AUTO_FREE char *identity = store_identity(store);
+    AUTO_JSON struct json *delivered = delivered_read(to->dir);
+
+    for (size_t i = 0; i < delivered->count; i++) {
+        AUTO_ERROR struct error left_to_the_renewal = {0};
+        struct json *entry = delivered->items[i];
+
+        if (delivered_is_of(entry, identity, name) && !json_get(entry, "path"))
+            tell_broker(to, entry, brokered_value(secret), &left_to_the_renewal);
+    }
 }
 
 void delivery_renew(const struct recipient *to, const struct store *store, const char *name,

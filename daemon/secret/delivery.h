@@ -1,5 +1,5 @@
-/* What is sent to a running sandbox, and fetched from it, beyond credentials_deliver. All of it is
- * for whoever is first in the sandbox's queue. */
+/* What is sent to a running sandbox, and fetched from it, beyond credentials_deliver. Unless it
+ * says otherwise, each call is for whoever is first in the sandbox's queue. */
 #pragma once
 
 #include "daemon/call/call.h"
@@ -27,10 +27,15 @@ bool delivery_mark_file(const struct recipient *to, const struct store *store, c
 /* Forgets what a sandbox was given, once it has stopped or before it boots. */
 bool delivery_forget(const struct recipient *to, struct error *error);
 
-/* Whether the sandbox in `dir` must be told of a change to this secret. This alone needs no turn in
- * the queue. */
+/* Whether the sandbox in `dir` must be told of a change to this secret. It needs no turn in the
+ * queue. */
 bool delivery_is_affected(const char *dir, const struct store *store, const char *name,
                           bool is_deleted);
+
+/* The broker's part of delivery_renew, which must still follow. It keeps no note, so it needs no
+ * turn either. */
+void delivery_tell_broker(const struct recipient *to, const struct store *store, const char *name,
+                          const struct secret *secret);
 
 /* Gives its broker the secret's present value, or with NULL takes the secret and its files back. It
  * warns if that fails. */

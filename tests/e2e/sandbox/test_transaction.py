@@ -6,6 +6,7 @@ import socket
 import pytest
 
 from images import Image, busybox, directory, entry
+from projects import Project
 
 BOOT = "cat /proc/1/stat | cut -d' ' -f22"
 
@@ -53,3 +54,25 @@ def test_after_a_restart_that_fails_the_sandbox_runs_as_it_did(brig):
     result = box.exec("cat", "/opt/file", "/mark")
     assert (result.stdout, result.stderr) == ("installed\nfirst", "")
     assert json.loads(box("info", "--json").stdout)["plan"]["network"]["mode"] == "offline"
+
+
+def test_it_runs_again_on_the_image_that_it_had_though_the_tag_has_moved(brig):
+    box = brig.sandbox("debian", "--image", "oci:first", "--offline", env={"BRIG_PULL": "always"})
+    box.sh("echo installed >/opt/file")
+    Image(busybox(entry("mark", "moved"))).write_layout(brig, "first", "v1")
+    kernel = brig.write("assets/vmlinux", "not a kernel")
+
+    box("create", "--isolation", "vm", env={"BRIG_BOOT_ASSETS": kernel.parent}, status=1)
+    brig("image", "prune")
+    assert box.sh("cat /opt/file /mark") == "installed\nfirst"
+
+
+def test_a_file_that_a_review_cannot_hide_ends_no_command(brig):
+    project = Project(brig, untracked={"notes.txt": "private\n"})
+    box = brig.sandbox("debian", "--image", f"oci:{brig.home}/first", "--review",
+                       env={"BRIG_HERE": "1"}, cwd=project.root)
+    boot = box.sh(f"echo work >work; {BOOT}")
+    assert "is to be hidden" in box("create", "--exclude", "notes.txt", status=1).stderr
+    assert box.sh(BOOT) == boot
+    box("create", "--exclude", "absent")
+    assert box.sh("cat work") == "work"

@@ -47,6 +47,71 @@ TEST(what_changes_while_a_boot_waits_for_its_image_is_never_delivered)
     ck_assert(!json_get(json_get(reply, "env"), "KEY"));
 }
 
+static bool is_restarting(void)
+{
+    CLEANUP(inventory_listing_clear) struct inventory_listing listing = {0};
+
+    inventory_list(services.inventory, "brig-box", &listing);
+    return listing.entries[0].activity != NULL;
+}
+
+/* Returns once the store has changed. The request may still be waiting for a sandbox. */
+static pthread_t begin_change(const char *request)
+{
+    uint64_t generation = secret_cache_generation(services.secrets);
+    pthread_t thread = daemon_begin(request);
+
+    while (secret_cache_generation(services.secrets) == generation)
+        clock_sleep_ms(1);
+    return thread;
+}
+
+TEST(a_guest_whose_restart_waits_for_its_image_loses_the_old_value_at_once)
+{
+    WITH_DAEMON;
+    AUTO_ERROR struct error error = {0};
+
+    store_secrets();
+    daemon_do(COMMAND);
+    int lock = store_lock(services.images, STORE_LOCK_ALL, LOCK_EX, NULL, &error);
+    pthread_t restart = daemon_begin("{op: ensure, agent: box, options: {mem: 1024}}");
+    while (!is_restarting())
+        clock_sleep_ms(1);
+
+    pthread_t update = begin_change("{op: secret.update, secret: token, value: new-token}");
+    ck_assert_pstr_eq(json_get_string(fake.brokered, "TOKEN"), "new-token");
+    pthread_t deletion = begin_change("{op: secret.delete, secret: token, confirm: [delete]}");
+    ck_assert(json_count(fake.brokered) == 0 && fake.starts == 1);
+
+    fd_close(&lock);
+    json_free(daemon_finish(restart));
+    json_free(daemon_finish(update));
+    json_free(daemon_finish(deletion));
+    ck_assert(json_count(fake.brokered) == 0 && fake.starts == 2);
+}
+
+static bool delete_key_on_removal(const char *event, struct error *error)
+{
+    (void)error;
+    if (text_equal(event, "remove"))
+        json_free(
+            daemon_finish(daemon_begin("{op: secret.delete, secret: key, confirm: [delete]}")));
+    return true;
+}
+
+TEST(a_variable_that_is_deleted_after_the_delivery_does_not_reach_the_command)
+{
+    WITH_DAEMON;
+
+    store_secrets();
+    daemon_do(COMMAND);
+    fake.hook = delete_key_on_removal;
+
+    AUTO_JSON struct json *reply = daemon_finish(daemon_begin(
+        "{op: ensure, agent: box, attach: true, options: {runtime: docker}, confirm: [replace]}"));
+    ck_assert(json_get(reply, "env") && !json_get(json_get(reply, "env"), "KEY"));
+}
+
 /* A change that is made in the store just before the sandbox takes a value that was read earlier.
  */
 static struct {
@@ -60,11 +125,8 @@ static bool overtake(const char *event, struct error *error)
     if (!text_equal(event, overtaking.event))
         return true;
 
-    uint64_t generation = secret_cache_generation(services.secrets);
     overtaking.event = NULL;
-    overtaking.thread = daemon_begin(overtaking.request);
-    while (secret_cache_generation(services.secrets) == generation)
-        clock_sleep_ms(1);
+    overtaking.thread = begin_change(overtaking.request);
     return true;
 }
 

@@ -149,6 +149,8 @@ static bool stop(const struct sandbox_handle *handle, const struct progress *pro
 
 static bool remove_all(const struct sandbox_handle *handle, struct error *error)
 {
+    if (runtime_of(handle)->exists && !call_hook(runtime_of(handle), "remove", error))
+        return false;
     runtime_of(handle)->exists = false;
     return stop(handle, NULL, error);
 }

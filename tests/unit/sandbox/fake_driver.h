@@ -15,7 +15,7 @@ struct fake_runtime {
     struct json *brokered; /* by name */
     struct strlist values; /* every secret value that it was ever given */
 
-    /* Gets "start", "freeze", "thaw" or a control request's op. False fails that call. */
+    /* Gets "start", "freeze", "thaw", "remove" or a control request's op. False fails it. */
     bool (*hook)(const char *event, struct error *error);
 };
 

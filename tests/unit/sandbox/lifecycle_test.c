@@ -18,9 +18,9 @@ static bool refuse_files(const char *event, struct error *error)
     return !text_equal(event, CONTROL_FILE_PUT) || error_set(error, ERROR_REFUSED, "not a tmpfs");
 }
 
-static bool refuse_all(const char *event, struct error *error)
+static bool refuse_start(const char *event, struct error *error)
 {
-    return error_set(error, ERROR_FAILED, "no %s", event);
+    return !text_equal(event, "start") || error_set(error, ERROR_FAILED, "no start");
 }
 
 /* The fake pulls by itself and so needs no pin, and a boot that goes through removes this one. */
@@ -30,7 +30,7 @@ static void pin_image(void)
     AUTO_FREE char *dir = inventory_dir(services.inventory, "brig-box");
     AUTO_JSON struct json *pin = json_new(JSON_OBJECT);
 
-    json_set_string(pin, "id", "first");
+    json_set_string(pin, "source", "first");
     ASSERT_OK(store_write(services.images, STORE_USERS, dir, pin, &error), error);
 }
 
@@ -39,7 +39,7 @@ static bool is_pinned(void)
     AUTO_FREE char *dir = inventory_dir(services.inventory, "brig-box");
     AUTO_JSON struct json *pin = store_peek(services.images, STORE_USERS, dir);
 
-    return text_equal(json_get_string(pin, "id"), "first");
+    return text_equal(json_get_string(pin, "source"), "first");
 }
 
 static void assert_record(const char *expected)
@@ -153,7 +153,7 @@ TEST(a_runtime_is_given_up_only_once_the_next_one_works)
     daemon_do(ENSURE);
     daemon_refuses("{op: ensure, agent: box, options: {runtime: docker}}", ERROR_CONFIRM, "loses");
 
-    other_fake.hook = refuse_all;
+    other_fake.hook = refuse_start;
     daemon_refuses(move, ERROR_FAILED, "no start");
     ck_assert(fake.running && !other_fake.exists);
 
@@ -187,7 +187,7 @@ TEST(a_damaged_record_is_no_reason_to_remove_what_a_runtime_holds)
         unit_write("home/.brig/sandboxes/brig-box/sandbox.json", "");
         daemon_start();
         other_fake.running = false;
-        other_fake.hook = fails ? refuse_all : NULL;
+        other_fake.hook = fails ? refuse_start : NULL;
         if (fails)
             daemon_refuses(elsewhere, ERROR_FAILED, "no start");
         else
