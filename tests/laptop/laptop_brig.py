@@ -54,5 +54,9 @@ class LaptopBrig(Login):
         assert found.returncode in (0, 1), found.stderr
         return [int(pid) for pid in found.stdout.split()]
 
+    def cgroup_file(self, box, name):
+        scopes = "/sys/fs/cgroup/user.slice/user-$(id -u).slice/user@*.service/*/*.scope"
+        return self.host("sh", "-c", f"cat {scopes}/{box.name}-*/{name}").stdout
+
     def systemctl(self, *args):
         return self.host("systemctl", "--user", *args).stdout.strip()

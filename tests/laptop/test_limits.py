@@ -19,14 +19,9 @@ def container(brig, **size):
     return box
 
 
-def cgroup_file(box, name):
-    scopes = "/sys/fs/cgroup/user.slice/user-$(id -u).slice/user@*.service/*/*.scope"
-    return box.brig.host("sh", "-c", f"cat {scopes}/{box.name}-*/{name}").stdout
-
-
 def counters(box, name):
     """What the host's kernel has counted for the container."""
-    lines = cgroup_file(box, name).splitlines()
+    lines = box.brig.cgroup_file(box, name).splitlines()
     return {event: int(count) for event, count in map(str.split, lines)}
 
 
@@ -47,7 +42,7 @@ def test_a_command_that_takes_too_much_memory_dies_alone(brig):
 def test_two_busy_processes_are_held_to_one_cpu(brig, laptop):
     """The kernel counts the periods in which it had to stop them, so nothing is timed here."""
     box = container(brig, cpus=1)
-    quota, period = cgroup_file(box, "cpu.max").split()
+    quota, period = box.brig.cgroup_file(box, "cpu.max").split()
     assert quota == period
     with laptop.second_cpu():
         box.sh("for cpu in 0 1; do "
