@@ -69,7 +69,7 @@ static char *look_up(const struct buffer *list, const char *name, const struct s
     return NULL;
 }
 
-/* What a script's first line runs, by way of env or not; NULL for any other file. */
+/* What a script's first line runs, by way of the system's env or not; NULL for any other file. */
 static char *interpreter_of(const char *path)
 {
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -81,10 +81,13 @@ static char *interpreter_of(const char *path)
     line[strcspn(line, "\n")] = '\0';
     strlist_split(&words, text_after(line, "#!"), " \t");
 
-    size_t at = words.count > 0 && text_equal(path_base(words.items[0]), "env");
-    while (at < words.count && (words.items[at][0] == '-' || strchr(words.items[at], '=')))
-        at++;
-    return at < words.count ? text_copy(words.items[at]) : NULL;
+    const char *first = words.count > 0 ? words.items[0] : NULL;
+    if (!text_equal(first, "/usr/bin/env") && !text_equal(first, "/bin/env"))
+        return text_copy(first);
+    for (size_t i = 1; i < words.count; i++)
+        if (words.items[i][0] != '-' && !strchr(words.items[i], '='))
+            return text_copy(words.items[i]);
+    return NULL;
 }
 
 /* The guest's directory that holds the program or an interpreter of it; or NULL. */

@@ -95,6 +95,8 @@ TEST(a_script_is_refused_for_its_interpreter)
         bool is_refused;
     } cases[] = {
         {"#!@/project/bin/tool", true},
+        {"#!@/project/bin/env sh", true},
+        {"#!@/project/a=b/tool", true},
         {"#! @/own/linked -x", true},
         {"#!/usr/bin/env linked", true},
         {"#!/usr/bin/env -S A=b linked -x", true},
