@@ -13,7 +13,7 @@ enum {
 
 /* What root in a guest made belongs to a subordinate id, whose files only brig-unshare can delete.
  */
-bool guest_files_remove_unshared(const char *path, struct error *error)
+static bool remove_unshared(const struct strlist *paths, struct error *error)
 {
     AUTO_FREE char *unshare = path_find_helper("brig-unshare", error);
     AUTO_FREE char *rm = unshare ? program_find("rm", "coreutils", NULL, error) : NULL;
@@ -21,15 +21,36 @@ bool guest_files_remove_unshared(const char *path, struct error *error)
         return false;
 
     AUTO_STRLIST struct strlist argv = {0};
-    STRLIST_ADD(&argv, unshare, "--as-user", rm, "-rf", "--one-file-system", "--", path);
+    STRLIST_ADD(&argv, unshare, "--as-user", rm, "-rf", "--one-file-system", "--");
+    strlist_extend(&argv, paths);
     return child_check(&(struct child_spec){&argv, .timeout_ms = REMOVE_TIMEOUT_MS}, NULL, error);
 }
 
+bool guest_files_remove_unshared(const char *path, struct error *error)
+{
+    AUTO_STRLIST struct strlist paths = {0};
+
+    strlist_add(&paths, path);
+    return remove_unshared(&paths, error);
+}
+
 /* A system without the helper has no subordinate ids, so there the first failure is the cause. */
-bool guest_files_remove(const char *path, struct error *error)
+bool guest_files_remove_all(const struct strlist *paths, struct error *error)
 {
     AUTO_ERROR struct error first = {0};
-    if (file_remove_tree(AT_FDCWD, path, &first) || guest_files_remove_unshared(path, error))
+    size_t removed = 0;
+
+    while (removed < paths->count && file_remove_tree(AT_FDCWD, paths->items[removed], &first))
+        removed++;
+    if (removed == paths->count || remove_unshared(paths, error))
         return true;
     return error->code == ERROR_UNAVAILABLE && error_set(error, first.code, "%s", first.message);
+}
+
+bool guest_files_remove(const char *path, struct error *error)
+{
+    AUTO_STRLIST struct strlist paths = {0};
+
+    strlist_add(&paths, path);
+    return guest_files_remove_all(&paths, error);
 }

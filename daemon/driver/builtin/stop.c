@@ -157,14 +157,9 @@ bool builtin_await_unmount(const struct sandbox_handle *handle, struct error *er
 bool builtin_remove(const struct sandbox_handle *handle, struct error *error)
 {
     static const char *const own[] = {SHIM_LAYER, SHIM_LAYERS, SHIM_BOOT_LAYER};
+    AUTO_STRLIST struct strlist paths = {0};
 
-    if (!builtin_stop(handle, NULL, error))
-        return false;
-    for (size_t i = 0; i < ARRAY_COUNT(own); i++) {
-        AUTO_FREE char *path = path_join(handle->dir, own[i]);
-
-        if (!guest_files_remove(path, error))
-            return false;
-    }
-    return true;
+    for (size_t i = 0; i < ARRAY_COUNT(own); i++)
+        strlist_take(&paths, path_join(handle->dir, own[i]));
+    return builtin_stop(handle, NULL, error) && guest_files_remove_all(&paths, error);
 }
