@@ -133,7 +133,9 @@ static struct digest shape_of(const struct boot *boot)
 static bool replace_container(struct boot *boot, const char *shape, struct error *error)
 {
     struct runtime_cli *cli = &boot->cli;
-    if (!snapshots_retire_container(cli, boot->progress, error))
+    AUTO_FREE char *source =
+        snapshots_retire_container(cli, boot->image_name, boot->progress, error);
+    if (!source)
         return false;
 
     const char *old_network = json_get_string(cli->record, "network");
@@ -142,9 +144,7 @@ static bool replace_container(struct boot *boot, const char *shape, struct error
         return false;
     json_set(cli->record, "network", json_new_string(boot->network.name));
     json_set_string(cli->record, "shape", shape);
-
-    AUTO_FREE char *source = snapshots_choose(cli, boot->image_name, error);
-    if (!source || !cli_save(cli, error))
+    if (!cli_save(cli, error))
         return false;
     strlist_add(&boot->options, source);
     strlist_extend(&boot->options, &boot->command);

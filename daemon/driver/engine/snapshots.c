@@ -58,6 +58,17 @@ static bool list(const struct runtime_cli *cli, struct strlist *snapshots, struc
     return true;
 }
 
+/* A new string: the image's snapshot if it has one, and otherwise the image. */
+static char *choose_source(struct runtime_cli *cli, const char *image, struct error *error)
+{
+    AUTO_FREE char *snapshot = snapshot_name(cli, image);
+    AUTO_STRLIST struct strlist snapshots = {0};
+
+    if (!list(cli, &snapshots, error))
+        return NULL;
+    return text_copy(strlist_has(&snapshots, snapshot) ? snapshot : image);
+}
+
 static bool drop(const struct runtime_cli *cli, const char *snapshot, struct error *error)
 {
     AUTO_STRLIST struct strlist words = {0};
@@ -73,7 +84,7 @@ static bool start_afresh(struct runtime_cli *cli, const char *image, struct erro
         (text_equal(present, image) && !container_remove(cli, error)))
         return false;
 
-    AUTO_FREE char *source = snapshots_choose(cli, image, error);
+    AUTO_FREE char *source = choose_source(cli, image, error);
     return source && (text_equal(source, image) || drop(cli, source, error));
 }
 
@@ -91,34 +102,29 @@ bool snapshots_use_image(struct runtime_cli *cli, const char *image, const char 
     return true;
 }
 
-bool snapshots_retire_container(struct runtime_cli *cli, const struct progress *progress,
-                                struct error *error)
+static bool save_container(struct runtime_cli *cli, const char *image,
+                           const struct progress *progress, struct error *error)
 {
-    AUTO_FREE char *image = NULL;
-    if (!container_read_image(cli, &image, error))
-        return false;
-    if (!image)
-        return true;
-
     AUTO_FREE char *snapshot = snapshot_name(cli, image);
     AUTO_STRLIST struct strlist words = {0};
 
     progress_say(progress, PROGRESS_STEP, "keeping what was installed in %s", cli->handle->name);
     STRLIST_ADD(&words, "commit", json_get_string(cli->record, "id"), snapshot);
-    if (!cli_transfer(cli, &words, progress, error))
-        return error_wrap(error, "cannot keep what was installed in %s (`brig rm` gives it up)",
-                          cli->handle->name);
-    return container_remove(cli, error);
+    return cli_transfer(cli, &words, progress, error) ||
+           error_wrap(error, "cannot keep what was installed in %s (`brig rm` gives it up)",
+                      cli->handle->name);
 }
 
-char *snapshots_choose(struct runtime_cli *cli, const char *image, struct error *error)
+char *snapshots_retire_container(struct runtime_cli *cli, const char *next_image,
+                                 const struct progress *progress, struct error *error)
 {
-    AUTO_FREE char *snapshot = snapshot_name(cli, image);
-    AUTO_STRLIST struct strlist snapshots = {0};
+    AUTO_FREE char *image = NULL;
 
-    if (!list(cli, &snapshots, error))
+    if (!container_read_image(cli, &image, error) ||
+        (image && (!save_container(cli, image, progress, error) || !container_remove(cli, error))))
         return NULL;
-    return text_copy(strlist_has(&snapshots, snapshot) ? snapshot : image);
+    return text_equal(image, next_image) ? snapshot_name(cli, next_image)
+                                         : choose_source(cli, next_image, error);
 }
 
 bool snapshots_drop_all(const struct runtime_cli *cli, struct error *error)

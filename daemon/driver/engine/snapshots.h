@@ -11,12 +11,10 @@
 bool snapshots_use_image(struct runtime_cli *cli, const char *image, const char *id,
                          bool follows_tag, struct error *error);
 
-/* Saves and removes the container, if there is one. */
-bool snapshots_retire_container(struct runtime_cli *cli, const struct progress *progress,
-                                struct error *error);
-
-/* A new string: the image's snapshot if it has one, and otherwise the image. */
-char *snapshots_choose(struct runtime_cli *cli, const char *image, struct error *error);
+/* Saves and removes the container, if there is one. Returns what to make the next from, as a new
+ * string: the snapshot of `next_image` if it has one, and otherwise that image. */
+char *snapshots_retire_container(struct runtime_cli *cli, const char *next_image,
+                                 const struct progress *progress, struct error *error);
 
 /* It goes by their names, so it needs no record. */
 bool snapshots_drop_all(const struct runtime_cli *cli, struct error *error);
