@@ -1,4 +1,5 @@
 #include "common/platform.h"
+
 #include "common/text.h"
 
 #include <fcntl.h>

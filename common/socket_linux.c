@@ -1,5 +1,6 @@
-#include "common/fd.h"
 #include "common/socket.h"
+
+#include "common/fd.h"
 
 #include <assert.h>
 #include <errno.h>

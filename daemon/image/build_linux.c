@@ -1,8 +1,9 @@
 /* A recipe's layer is what its script writes in a sandbox that has nothing of the host's. */
+#include "daemon/image/build.h"
+
 #include "common/env.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/image/build.h"
 #include "daemon/image/installer.h"
 #include "daemon/image/layers.h"
 #include "daemon/lib/url.h"

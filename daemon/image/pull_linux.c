@@ -1,10 +1,11 @@
 /* Layers flow from skopeo's pipes into unpackers, several at a time, and never rest on the disk as
  * archives. */
+#include "daemon/image/pull.h"
+
 #include "common/clock.h"
 #include "common/fd.h"
 #include "common/text.h"
 #include "daemon/image/layers.h"
-#include "daemon/image/pull.h"
 #include "daemon/image/skopeo.h"
 #include "daemon/image/unpacker.h"
 

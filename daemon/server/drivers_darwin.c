@@ -1,6 +1,7 @@
+#include "daemon/server/drivers.h"
+
 #include "daemon/driver/engine/engine.h"
 #include "daemon/driver/hull/hull.h"
-#include "daemon/server/drivers.h"
 
 const struct driver *const platform_drivers[] = {
     &hull_driver, &podman_driver, &docker_driver, &nerdctl_driver, NULL,

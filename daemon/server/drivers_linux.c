@@ -1,7 +1,8 @@
+#include "daemon/server/drivers.h"
+
 #include "daemon/driver/builtin/builtin.h"
 #include "daemon/driver/engine/engine.h"
 #include "daemon/driver/hull/hull.h"
-#include "daemon/server/drivers.h"
 
 const struct driver *const platform_drivers[] = {
     &builtin_driver, &podman_driver, &docker_driver, &nerdctl_driver, &hull_driver, NULL,

@@ -1,5 +1,6 @@
-#include "common/text.h"
 #include "daemon/helpers/bridge/mcp_filter.h"
+
+#include "common/text.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>

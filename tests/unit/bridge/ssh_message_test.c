@@ -1,4 +1,5 @@
 #include "daemon/helpers/bridge/ssh_message.h"
+
 #include "tests/unit/unit.h"
 
 #include <limits.h>

@@ -1,4 +1,5 @@
 #include "common/child.h"
+
 #include "common/fd.h"
 #include "tests/unit/unit.h"
 

@@ -1,4 +1,5 @@
 #include "common/json.h"
+
 #include "tests/unit/unit.h"
 
 #include <string.h>

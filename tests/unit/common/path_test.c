@@ -1,4 +1,5 @@
 #include "common/path.h"
+
 #include "common/text.h"
 #include "tests/unit/unit.h"
 

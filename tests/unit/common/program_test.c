@@ -1,8 +1,9 @@
+#include "common/program.h"
+
 #include "common/child.h"
 #include "common/env.h"
 #include "common/guest_dirs.h"
 #include "common/path.h"
-#include "common/program.h"
 #include "common/text.h"
 #include "tests/unit/unit.h"
 

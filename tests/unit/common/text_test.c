@@ -1,7 +1,8 @@
+#include "common/text.h"
+
 #include "common/digest.h"
 #include "common/env.h"
 #include "common/suggest.h"
-#include "common/text.h"
 #include "tests/unit/unit.h"
 
 static void assert_new(char *actual, const char *expected)

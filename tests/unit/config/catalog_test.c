@@ -1,5 +1,6 @@
-#include "common/text.h"
 #include "daemon/config/catalog.h"
+
+#include "common/text.h"
 #include "tests/unit/unit.h"
 
 #include <stdio.h>

@@ -1,5 +1,6 @@
-#include "common/text.h"
 #include "daemon/config/profile.h"
+
+#include "common/text.h"
 #include "daemon/config/profile_export.h"
 #include "specs/specs.h"
 #include "tests/unit/unit.h"

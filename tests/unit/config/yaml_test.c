@@ -1,4 +1,5 @@
 #include "daemon/lib/yaml.h"
+
 #include "tests/unit/unit.h"
 
 #include <string.h>

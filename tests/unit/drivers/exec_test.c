@@ -1,7 +1,8 @@
+#include "daemon/driver/external/exec.h"
+
 #include "common/env.h"
 #include "common/text.h"
 #include "daemon/driver/engine/dialect.h"
-#include "daemon/driver/external/exec.h"
 #include "daemon/driver/external/process.h"
 #include "daemon/driver/hull/program.h"
 #include "tests/unit/drivers/words.h"

@@ -1,4 +1,5 @@
 #include "daemon/home/seed_edit.h"
+
 #include "tests/unit/unit.h"
 
 #include <string.h>

@@ -1,5 +1,6 @@
-#include "common/child.h"
 #include "daemon/helpers/layer/gunzip.h"
+
+#include "common/child.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>

@@ -1,8 +1,9 @@
+#include "daemon/image/host_setup.h"
+
 #include "common/env.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/image/host_setup.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>

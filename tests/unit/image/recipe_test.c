@@ -1,6 +1,7 @@
+#include "daemon/config/recipe.h"
+
 #include "common/path.h"
 #include "common/text.h"
-#include "daemon/config/recipe.h"
 #include "daemon/lib/yaml.h"
 #include "specs/specs.h"
 #include "tests/unit/unit.h"

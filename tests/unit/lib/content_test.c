@@ -1,5 +1,6 @@
-#include "common/path.h"
 #include "daemon/lib/content.h"
+
+#include "common/path.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>

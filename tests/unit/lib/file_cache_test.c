@@ -1,4 +1,5 @@
 #include "daemon/lib/file_cache.h"
+
 #include "tests/unit/unit.h"
 
 TEST(an_answer_holds_until_any_of_its_files_changes)

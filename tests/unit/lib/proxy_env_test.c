@@ -1,4 +1,5 @@
 #include "daemon/lib/proxy_env.h"
+
 #include "tests/unit/unit.h"
 
 TEST(the_lower_case_spelling_wins_unless_it_is_empty)

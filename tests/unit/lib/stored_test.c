@@ -1,4 +1,5 @@
 #include "daemon/lib/stored.h"
+
 #include "tests/unit/unit.h"
 
 static void assert_written(const struct stored_format *format, struct json *object,

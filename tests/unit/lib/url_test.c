@@ -1,5 +1,6 @@
-#include "common/memory.h"
 #include "daemon/lib/url.h"
+
+#include "common/memory.h"
 #include "tests/unit/unit.h"
 
 TEST(a_url_loses_its_credentials)

@@ -1,4 +1,5 @@
 #include "daemon/helpers/shim/net/inspector.h"
+
 #include "daemon/lib/http/http_gate.h"
 #include "tests/unit/net/sample.h"
 #include "tests/unit/unit.h"

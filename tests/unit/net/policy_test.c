@@ -1,5 +1,6 @@
-#include "daemon/helpers/shim/net/login_link.h"
 #include "daemon/helpers/shim/net/policy.h"
+
+#include "daemon/helpers/shim/net/login_link.h"
 #include "tests/unit/net/sample.h"
 #include "tests/unit/unit.h"
 

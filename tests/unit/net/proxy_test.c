@@ -1,4 +1,5 @@
 #include "daemon/helpers/shim/net/proxy.h"
+
 #include "tests/unit/net/sample.h"
 #include "tests/unit/unit.h"
 

@@ -1,4 +1,5 @@
 #include "daemon/helpers/broker/vault.h"
+
 #include "tests/unit/net/sample.h"
 #include "tests/unit/unit.h"
 

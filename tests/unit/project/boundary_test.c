@@ -1,6 +1,7 @@
+#include "daemon/config/boundary.h"
+
 #include "common/text.h"
 #include "daemon/changes/verdict.h"
-#include "daemon/config/boundary.h"
 #include "daemon/config/project.h"
 #include "daemon/config/project_record.h"
 #include "daemon/config/settings.h"

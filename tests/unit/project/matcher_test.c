@@ -1,9 +1,10 @@
+#include "daemon/files/matcher.h"
+
 #include "common/path.h"
 #include "common/program.h"
 #include "common/text.h"
 #include "daemon/files/entries.h"
 #include "daemon/files/git_config.h"
-#include "daemon/files/matcher.h"
 #include "daemon/files/patterns.h"
 #include "daemon/files/prefilter.h"
 #include "tests/unit/unit.h"

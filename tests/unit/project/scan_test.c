@@ -1,3 +1,5 @@
+#include "daemon/files/scan.h"
+
 #include "common/child.h"
 #include "common/file.h"
 #include "common/path.h"
@@ -6,7 +8,6 @@
 #include "daemon/files/entries.h"
 #include "daemon/files/outer_git.h"
 #include "daemon/files/patterns.h"
-#include "daemon/files/scan.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

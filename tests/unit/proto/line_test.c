@@ -1,4 +1,5 @@
 #include "proto/line.h"
+
 #include "tests/unit/unit.h"
 
 #include <string.h>

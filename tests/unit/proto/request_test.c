@@ -1,7 +1,8 @@
+#include "proto/request.h"
+
 #include "common/env.h"
 #include "common/path.h"
 #include "proto/locations.h"
-#include "proto/request.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>

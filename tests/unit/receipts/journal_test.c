@@ -1,6 +1,7 @@
+#include "daemon/lib/journal.h"
+
 #include "common/file.h"
 #include "common/text.h"
-#include "daemon/lib/journal.h"
 #include "tests/unit/unit.h"
 
 #include <stdio.h>

@@ -1,5 +1,6 @@
-#include "common/file.h"
 #include "daemon/receipts/ledger.h"
+
+#include "common/file.h"
 #include "daemon/receipts/ledger_segments.h"
 #include "daemon/receipts/receipt_key.h"
 #include "daemon/receipts/verify.h"

@@ -1,5 +1,6 @@
-#include "common/text.h"
 #include "daemon/receipts/throttle.h"
+
+#include "common/text.h"
 #include "tests/unit/unit.h"
 
 static bool connect_at(struct throttle *throttle, int64_t time_ms, const char *decision, int host)

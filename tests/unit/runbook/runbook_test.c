@@ -1,5 +1,6 @@
-#include "common/text.h"
 #include "daemon/ops/runbook/runbook.h"
+
+#include "common/text.h"
 #include "daemon/ops/runbook/step_log.h"
 #include "daemon/receipts/ledger.h"
 #include "tests/unit/unit.h"

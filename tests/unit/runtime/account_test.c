@@ -1,4 +1,5 @@
 #include "daemon/lib/account.h"
+
 #include "daemon/lib/id_ranges.h"
 #include "tests/unit/unit.h"
 

@@ -1,5 +1,6 @@
-#include "common/fd.h"
 #include "daemon/lib/channel/channel.h"
+
+#include "common/fd.h"
 #include "tests/unit/unit.h"
 
 #include <errno.h>

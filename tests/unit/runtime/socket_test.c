@@ -1,5 +1,6 @@
-#include "common/fd.h"
 #include "common/socket.h"
+
+#include "common/fd.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>

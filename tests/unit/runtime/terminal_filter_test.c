@@ -1,4 +1,5 @@
 #include "daemon/helpers/attach/terminal_filter.h"
+
 #include "tests/unit/unit.h"
 
 #include <string.h>

@@ -1,5 +1,6 @@
-#include "common/clock.h"
 #include "daemon/sandbox/boot_limiter.h"
+
+#include "common/clock.h"
 #include "tests/unit/unit.h"
 
 enum {

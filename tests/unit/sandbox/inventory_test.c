@@ -1,6 +1,7 @@
+#include "daemon/sandbox/inventory.h"
+
 #include "common/clock.h"
 #include "common/file.h"
-#include "daemon/sandbox/inventory.h"
 #include "tests/unit/unit.h"
 
 #include <pthread.h>

@@ -1,5 +1,6 @@
-#include "common/text.h"
 #include "daemon/sandbox/naming.h"
+
+#include "common/text.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>

@@ -1,4 +1,5 @@
 #include "daemon/secret/document.h"
+
 #include "tests/unit/unit.h"
 
 static const struct profile_secret whole = {.name = "a"};

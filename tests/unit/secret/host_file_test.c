@@ -1,5 +1,6 @@
-#include "daemon/secret/dotenv.h"
 #include "daemon/secret/host_file.h"
+
+#include "daemon/secret/dotenv.h"
 #include "tests/unit/unit.h"
 
 #include <unistd.h>
